@@ -1,0 +1,84 @@
+"""The errors and warnings that abduce raises, and the phrases that their messages share."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from difflib import get_close_matches
+from itertools import islice
+
+
+class AbduceError(ValueError):
+    """Input that abduce cannot use. The message names the place and the cause."""
+
+
+class ImpossibleEvidence(AbduceError):
+    """Findings that have probability zero under the model."""
+
+    def __init__(self, findings: Mapping[str, str]) -> None:
+        super().__init__(dict(findings))
+        self.findings = dict(findings)
+
+    def __str__(self) -> str:
+        if not self.findings:
+            return "the model gives every combination of states zero weight"
+        listed = listing((f"{name}={value}" for name, value in self.findings.items()), most=20)
+        return f"these findings are impossible under the model: {listed}"
+
+
+class TooCostly(AbduceError):
+    """An exact answer that would take more memory or time than is allowed."""
+
+
+class AbduceWarning(UserWarning):
+    """Something that did not stop the work, but that its owner should know."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` (a file, a line, a variable) in front of any `AbduceError` raised inside."""
+    try:
+        yield
+    except AbduceError as error:
+        if type(error) is AbduceError:
+            error.args = (f"{place}: {error}",)
+        raise
+
+
+def listing(items: Iterable[object], most: int = 10) -> str:
+    """The items separated by commas, cut short so that a message stays readable.
+
+    >>> listing(range(5), most=3)
+    '0, 1, 2 and 2 more'
+    """
+    remaining = iter(items)
+    shown = ", ".join(map(str, islice(remaining, most)))
+    hidden = sum(1 for _ in remaining)
+    return f"{shown} and {hidden:,} more" if hidden else shown
+
+
+def counted(count: float, noun: str) -> str:
+    """A count with its noun.
+
+    >>> counted(1, "row"), counted(2500, "row")
+    ('1 row', '2,500 rows')
+    """
+    return f"{count:,.15g} {noun}{'' if count == 1 else 's'}"
+
+
+def closest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
+    """The choice that `word` is most probably a misspelling of, if any."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(word.strip().casefold(), by_folded, n=1, cutoff=likeness)
+    return by_folded[matches[0]] if matches else None
+
+
+def mend(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about an unknown word: the likely one, or else all of them.
+
+    >>> mend("ture", ["true", "false"])
+    "did you mean 'true'?"
+    """
+    choices = list(choices)
+    match = closest(word, choices)
+    if match is not None:
+        return f"did you mean {match!r}?"
+    return f"choose from {listing(map(repr, choices))}" if choices else "there are none"

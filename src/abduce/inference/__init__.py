@@ -1,0 +1,1 @@
+"""Answering questions about a model: the engine, the classic algorithms, and sampling."""

@@ -1,0 +1,1 @@
+"""Variables, networks, factors and evidence. Nothing here knows about inference."""

@@ -1,0 +1,154 @@
+"""A table of non-negative numbers over named variables, and the operations on it."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from itertools import islice, product
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from abduce.errors import AbduceError, listing, mend
+from abduce.model.matching import matcher_for
+from abduce.model.text import aligned
+from abduce.model.variable import distinct_names
+from abduce.model.wide import Wide
+from abduce.runtime.arrays import Floats, frozen
+
+_ROWS_SHOWN = 64
+
+
+class Factor:
+    """A number for each combination of some variables' states. Operations return new factors.
+
+    However many factors are multiplied, the entries neither underflow nor overflow.
+
+    >>> rain = Factor({"rain": ["no", "yes"]}, [0.8, 0.2])
+    >>> wet = Factor({"rain": ["no", "yes"], "wet": ["no", "yes"]}, [[0.9, 0.1], [0, 1]])
+    >>> (rain * wet).restrict({"wet": "yes"}).normalise()
+    Factor over rain
+      rain  value
+      no    0.285714
+      yes   0.714286
+    """
+
+    __slots__ = ("_axes", "_entries")
+
+    def __init__(self, axes: Mapping[str, Iterable[object]], values: ArrayLike) -> None:
+        """`axes` gives each variable's states, in the order of the axes of `values`."""
+        if not isinstance(axes, Mapping):
+            raise AbduceError("a factor's axes are a mapping from each variable to its states")
+        self._axes = {str(k): distinct_names(states, f"{k}: state") for k, states in axes.items()}
+        about = f"the factor over {listing(self._axes)}"
+        try:
+            array = np.array(values, dtype=np.float64, order="C")
+        except (TypeError, ValueError):
+            raise AbduceError(f"{about} must hold only numbers, in equal rows") from None
+        shape = tuple(map(len, self._axes.values()))
+        if array.shape != shape or array.size == 0:
+            raise AbduceError(f"{about} needs the shape {shape} and a state, not {array.shape}")
+        if not (array.min() >= 0 and array.max() < math.inf):
+            raise AbduceError(f"{about} must hold finite numbers that are not negative")
+        self._entries = Wide.of(array)
+
+    @classmethod
+    def of(cls, axes: dict[str, tuple[str, ...]], entries: Wide) -> "Factor":
+        """A factor of parts that were checked already."""
+        factor = cls.__new__(cls)
+        factor._axes, factor._entries = axes, entries
+        return factor
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(self._axes)
+
+    @property
+    def values(self) -> Floats:
+        """The entries, read-only, with an axis for each variable."""
+        return frozen(self._entries.floats().view())
+
+    @property
+    def log_values(self) -> Floats:
+        """The entries' natural logarithms, which stay finite where `values` rounds to zero."""
+        return self._entries.log()
+
+    @property
+    def entries(self) -> Wide:
+        """The entries at their full range."""
+        return self._entries
+
+    @property
+    def size(self) -> int:
+        return self._entries.mantissa.size
+
+    def states(self, variable: str) -> tuple[str, ...]:
+        if variable not in self._axes:
+            hint = mend(str(variable), self._axes)
+            raise AbduceError(f"no variable {variable!r} in this factor; {hint}")
+        return self._axes[variable]
+
+    def restrict(self, observed: Mapping[str, object]) -> "Factor":
+        """The entries that agree with `observed`, whose variables go. Others are ignored."""
+        index = tuple(
+            matcher_for(states).state_code(observed[name], name)
+            if name in observed
+            else slice(None)
+            for name, states in self._axes.items()
+        )
+        axes = {name: states for name, states in self._axes.items() if name not in observed}
+        return Factor.of(axes, self._entries.rearranged(lambda array: array[index]))
+
+    def multiply(self, other: "Factor") -> "Factor":
+        """The product, over the variables of both."""
+        axes = dict(self._axes)
+        for name, states in other._axes.items():
+            if axes.setdefault(name, states) != states:
+                raise AbduceError(f"the two factors give {name} different states")
+        return Factor.of(axes, self._spread_over(axes) * other._spread_over(axes))
+
+    __mul__ = multiply
+
+    def sum_out(self, *variables: str) -> "Factor":
+        """The sums over the states of these variables."""
+        return self._without(variables, self._entries.sum)
+
+    def max_out(self, *variables: str) -> "Factor":
+        """The maxima over the states of these variables."""
+        return self._without(variables, self._entries.max)
+
+    def normalise(self) -> "Factor":
+        """Scaled so that the entries sum to one."""
+        if not self._entries.mantissa.any():
+            raise AbduceError("a factor that is zero everywhere cannot be normalised")
+        return Factor.of(self._axes, self._entries.normalised())
+
+    def transpose(self, *variables: str) -> "Factor":
+        """The same factor with its axes in this order."""
+        axes = {name: self.states(name) for name in variables}
+        if len(axes) != len(self._axes):
+            raise AbduceError(f"name each of the variables {listing(self._axes)}")
+        return Factor.of(axes, self._spread_over(axes))
+
+    def __repr__(self) -> str:
+        entries = zip(product(*self._axes.values()), self.values.flat, strict=True)
+        rows = [(*states, f"{value:.6g}") for states, value in islice(entries, _ROWS_SHOWN)]
+        text = aligned(rows, header=(*self._axes, "value"), most=None)
+        rest = f"\n  ... and {self.size - len(rows):,} more" if len(rows) < self.size else ""
+        return f"Factor over {listing(self._axes) or 'no variable'}\n{text}{rest}"
+
+    def _spread_over(self, axes: Mapping[str, tuple[str, ...]]) -> Wide:
+        """The entries with one axis for each of `axes`, of length 1 for those they lack."""
+        own = list(self._axes)
+        if own == list(axes):
+            return self._entries
+        order = [own.index(name) for name in axes if name in self._axes]
+        shape = [len(states) if name in self._axes else 1 for name, states in axes.items()]
+        return self._entries.rearranged(lambda array: array.transpose(order).reshape(shape))
+
+    def _without(
+        self, variables: tuple[str, ...], reduce: Callable[[tuple[int, ...]], Wide]
+    ) -> "Factor":
+        for name in variables:
+            self.states(name)
+        gone = tuple(axis for axis, name in enumerate(self._axes) if name in variables)
+        axes = {name: states for name, states in self._axes.items() if name not in variables}
+        return Factor.of(axes, reduce(gone))

@@ -1,0 +1,73 @@
+"""How much memory the process may use, and how people write such amounts."""
+
+import math
+import re
+import sys
+from contextlib import suppress
+from numbers import Real
+from pathlib import Path
+
+import psutil
+
+from abduce.errors import AbduceError
+
+_UNITS = {"B": 1, "kB": 10**3, "MB": 10**6, "GB": 10**9, "TB": 10**12}
+_BINARY_UNITS = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40}
+_BYTES_IN = {unit.lower(): size for unit, size in (_UNITS | _BINARY_UNITS).items()}
+
+
+def memory_limit(memory: float | str | None = None) -> int:
+    """The bytes that `memory` stands for; by default, half of what the process may use.
+
+    >>> memory_limit("1.5 GB")
+    1500000000
+    """
+    if memory is None:
+        return min([psutil.virtual_memory().total, *_system_limits()]) // 2
+    amount = math.nan
+    if isinstance(memory, Real):
+        amount = float(memory)
+    elif match := re.fullmatch(r"\s*(\d+\.?\d*)\s*([a-z]*?)b?\s*", str(memory).lower()):
+        amount = float(match[1]) * _BYTES_IN.get(match[2] + "b", math.nan)
+    if not 1 <= amount < math.inf:
+        raise AbduceError(f"memory must be an amount such as '500MB' or '8GB', not {memory!r}")
+    return int(amount)
+
+
+def in_bytes(amount: float) -> str:
+    """An amount of memory for a person to read.
+
+    >>> in_bytes(1_234_000)
+    '1.23 MB'
+    """
+    fitting = [unit for unit, size in _UNITS.items() if amount >= 0.9995 * size]
+    unit = fitting[-1] if fitting else "B"
+    return f"{amount / _UNITS[unit]:.3g} {unit}"
+
+
+def _system_limits() -> list[int]:
+    """What `ulimit` and the process's control groups allow."""
+    if sys.platform == "win32":
+        return []
+    import resource
+
+    limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    for file in _control_group_files():
+        with suppress(OSError, ValueError):  # Absent, or the word "max".
+            limits.append(int(file.read_text()))
+    return [limit for limit in limits if limit > 0]
+
+
+def _control_group_files() -> list[Path]:
+    """Where versions 1 and 2 of Linux's control groups keep a group's and its parents' limits."""
+    try:
+        lines = Path("/proc/self/cgroup").read_text().splitlines()
+    except OSError:
+        return []
+    files = []
+    for _, controller, group in (line.split(":", 2) for line in lines):
+        if controller in ("", "memory"):
+            name = "memory.limit_in_bytes" if controller else "memory.max"
+            inner = Path(group.lstrip("/"))
+            files += [Path("/sys/fs/cgroup", controller, g, name) for g in (inner, *inner.parents)]
+    return files

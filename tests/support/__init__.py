@@ -1,0 +1,1 @@
+"""What the tests share: reference data, random models, and answers by brute force."""
