@@ -1,0 +1,55 @@
+"""From a path to bytes and text, and back, through gzip where it applies."""
+
+import gzip
+import json
+import zlib
+from pathlib import Path
+from typing import BinaryIO
+
+from abduce.errors import AbduceError
+from abduce.formats import limits
+from abduce.runtime.files import PathLike, replacing
+
+_GZIP_MARK = b"\x1f\x8b"
+_CHUNK = 2**24
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """A file's content. Its first bytes say whether it is gzipped, as names get out of step."""
+    with Path(path).open("rb") as stream:
+        if not stream.peek().startswith(_GZIP_MARK):
+            return _within_limit(stream)
+        try:
+            return _within_limit(gzip.GzipFile(fileobj=stream))
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise AbduceError(f"the gzipped file is damaged or cut short ({error})") from None
+
+
+def text_of(data: bytes) -> str:
+    """The text that the bytes spell."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise AbduceError("the file is not text; save it as UTF-8") from None
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write UTF-8, whole or not at all. The same text always gives the same bytes."""
+    try:
+        data = text.encode()
+    except UnicodeEncodeError as error:
+        raise AbduceError(f"{text[error.start]!r} is not a character that a file holds") from None
+    if Path(path).suffix.lower() == ".gz":
+        data = gzip.compress(data, compresslevel=6, mtime=0)
+    with replacing(path) as stream:
+        stream.write(data)
+
+
+def _within_limit(stream: BinaryIO | gzip.GzipFile) -> bytes:
+    chunks, size = [], 0
+    while chunk := stream.read(_CHUNK):
+        size += len(chunk)
+        if size > limits.MAX_BYTES:
+            raise AbduceError(f"the content is past the limit of {limits.MAX_BYTES:,} bytes")
+        chunks.append(chunk)
+    return b"".join(chunks)
