@@ -1,10 +1,11 @@
 """From a path to bytes and text, and back, through gzip where it applies."""
 
 import gzip
-import json
 import zlib
 from pathlib import Path
 from typing import BinaryIO
+
+import charset_normalizer
 
 from abduce.errors import AbduceError
 from abduce.formats import limits
@@ -12,6 +13,7 @@ from abduce.runtime.files import PathLike, replacing
 
 _GZIP_MARK = b"\x1f\x8b"
 _CHUNK = 2**24
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -26,11 +28,15 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 def text_of(data: bytes) -> str:
-    """The text that the bytes spell."""
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        raise AbduceError("the file is not text; save it as UTF-8") from None
+    """The text that the bytes spell, with plain line ends."""
+    # With one byte to sample, the first encoding that fits wins: models hold no prose to judge by.
+    match = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise AbduceError("the file is not text; save it as UTF-8")
+    text = str(match)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -49,7 +55,6 @@ def _within_limit(stream: BinaryIO | gzip.GzipFile) -> bytes:
     chunks, size = [], 0
     while chunk := stream.read(_CHUNK):
         size += len(chunk)
-        if size > limits.MAX_BYTES:
-            raise AbduceError(f"the content is past the limit of {limits.MAX_BYTES:,} bytes")
+        limits.require_within(limits.MAX_BYTES, size, "bytes")
         chunks.append(chunk)
     return b"".join(chunks)
