@@ -1,38 +1,83 @@
 """What every source of cases offers, whether it is a file or a frame."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import polars as pl
 
-Expected = Mapping[str, tuple[str, ...] | None]
-"""The columns to read. Each has the values that a clean table would hold in it, as a hint for
-speed (they may be unknown, and so empty), or None if it holds numbers or free text."""
+from abduce.runtime.arrays import Ints
+
+
+class Indexed(NamedTuple):
+    """A column as its distinct values, and each cell's position among them or -1 for none."""
+
+    values: Sequence[object]
+    indices: Ints
+
+
+Column = pl.Series | Indexed
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns to read.
+
+    Attributes:
+        states: The columns that hold states, each with the values that a clean table would have
+            in it. Those are a hint for speed, and may be empty.
+        verbatim: The columns to hand over as they are: text stays text, whatever it looks like.
+    """
+
+    states: Mapping[str, tuple[str, ...]]
+    verbatim: Sequence[str] = ()
+
+    @property
+    def headers(self) -> list[str]:
+        return list(dict.fromkeys([*self.states, *self.verbatim]))
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The wanted columns of some consecutive rows."""
+
+    height: int
+    states: Mapping[str, Column]
+    verbatim: Mapping[str, pl.Series]
+
+    @classmethod
+    def of(cls, height: int, columns: Mapping[str, pl.Series], wanted: Wanted) -> "Cells":
+        states = {header: columns[header] for header in wanted.states}
+        return cls(height, states, {header: columns[header] for header in wanted.verbatim})
 
 
 class Table(ABC):
     """Rows under a header, read a batch at a time.
 
     Attributes:
-        columns: The headers as written, none of them twice.
-        decimal_comma: Whether a comma inside a number in this table is a decimal point.
+        columns: The headers as written.
+        decimal_comma: Whether a comma inside a number is surely a decimal point.
     """
 
     columns: tuple[str, ...]
     decimal_comma: bool = False
 
     @abstractmethod
-    def batches(self, wanted: Expected) -> Iterator[pl.DataFrame]:
-        """Every row after the header, blank ones too, in order, as the `wanted` columns.
+    def batches(self, wanted: Wanted) -> Iterator[Cells]:
+        """Every row after the header, blank ones too, in order, in at least one batch.
 
-        Values are as they were written: text stays text, whatever it looks like. A batch has the
-        right height even when no column is wanted. A table can be read more than once.
+        A table can be read more than once.
         """
 
-    @abstractmethod
     def place(self, row: int) -> str:
         """How a message points at the row with this 0-based number, such as "line 7"."""
+        return f"row {row} (counting from 0)"
 
     def estimated_rows(self) -> int | None:
         """About how many rows there are, where that is cheap to tell. It is for progress bars."""
         return None
+
+    def like_input(self, result: pl.DataFrame) -> Any:
+        """A result as the kind of frame that this table came from."""
+        return result

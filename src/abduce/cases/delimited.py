@@ -1,0 +1,214 @@
+"""CSV, TSV and their kin.
+
+Python's `csv` module decides what a file means. Polars reads each block of lines on which the two
+are sure to agree, which in a regular file is all of them.
+"""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+import polars as pl
+
+from abduce.cases.content import Content
+from abduce.cases.headers import HEAD_ROWS, Header, HeaderMatcher, find_header
+from abduce.cases.records import Record, RecordTable
+from abduce.cases.table import Cells, Wanted
+from abduce.cases.text import blocks, lines_in
+from abduce.errors import AbduceError
+
+BLOCK_BYTES = 2**23
+
+_SEPARATORS = ",;\t|"
+_MOST_SPELLINGS = 255
+_TEXT = re.compile(rb"[^\r\n]")
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    padded_quotes: bool
+
+    def rows(self, lines: Iterator[str], strict: bool = False) -> Iterator[list[str]]:
+        return csv.reader(
+            lines, delimiter=self.separator, skipinitialspace=self.padded_quotes, strict=strict
+        )
+
+
+class _Cursor:
+    """A place in a file, from which to go on by blocks or by rows."""
+
+    def __init__(self, remaining: Iterator[bytes], dialect: _Dialect) -> None:
+        self.line = 1
+        self._blocks = remaining
+        self._dialect = dialect
+        self._lines: deque[bytes] = deque()
+
+    def blocks(self) -> Iterator[bytes]:
+        """The blocks that are left. Pass each to `records`, or else add its lines to `line`."""
+        if self._lines:
+            rest = b"".join(self._lines)
+            self._lines.clear()
+            yield rest
+        yield from self._blocks
+
+    def records(self, block: bytes) -> Iterator[Record]:
+        """The rows of a block, and of the next one too if a quoted cell runs on into it."""
+        self._lines.extend(lines_in(block))
+        taken: list[str] = []
+        rows = self._dialect.rows(self._taking(taken))
+        while self._lines:
+            try:
+                cells = next(rows)
+                if len(taken) > 1:  # Stray quotes must not swallow the rows between them.
+                    next(self._dialect.rows(iter(taken), strict=True))
+            except csv.Error as error:
+                raise AbduceError(
+                    f"line {self.line}: a quote is not closed where its cell ends, or the cell is "
+                    f"longer than the limit of {csv.field_size_limit():,} characters"
+                ) from error
+            first_line = self.line
+            self.line += len(taken)
+            taken.clear()
+            yield first_line, cells
+
+    def all_records(self) -> Iterator[Record]:
+        return chain.from_iterable(map(self.records, self.blocks()))
+
+    def _taking(self, taken: list[str]) -> Iterator[str]:
+        while True:
+            if not self._lines:
+                self._lines.extend(lines_in(next(self._blocks, b"")))
+            if not self._lines:
+                raise csv.Error
+            taken.append(self._lines.popleft().decode())
+            yield taken[-1]
+
+
+class DelimitedTable(RecordTable):
+    def __init__(self, content: Content, matcher: HeaderMatcher) -> None:
+        self._content = content
+        self._dialect, self._header, head = _layout(content, matcher)
+        self._sample = head[self._header.row + 1 :]
+        super().__init__(self._header.columns, self._header.width)
+        self.decimal_comma = self._dialect.separator == ";"
+
+    def batches(self, wanted: Wanted) -> Iterator[Cells]:
+        cursor = self._after_header()
+        reader = _BlockReader(self._dialect, self._width, self._spellings(wanted))
+        if not any(self._sample):  # There may be no row at all.
+            yield from self._batched([], wanted)
+        for block in cursor.blocks():
+            if (frame := reader.read(block)) is None:
+                yield from self._batched(cursor.records(block), wanted)
+                continue
+            cursor.line += block.count(b"\n") if b'"' in block else frame.height
+            columns = frame.get_columns()
+            named = {header: columns[self._positions[header]] for header in wanted.headers}
+            yield Cells.of(frame.height, named, wanted)
+
+    def estimated_rows(self) -> int | None:
+        if self._content.size is None or not self._sample:
+            return None
+        sample_bytes = sum(len(",".join(cells)) + 1 for cells in self._sample)
+        return self._content.size * len(self._sample) // sample_bytes
+
+    def _records(self) -> Iterator[Record]:
+        return self._after_header().all_records()
+
+    def _after_header(self) -> _Cursor:
+        cursor = _Cursor(self._blocks(), self._dialect)
+        deque(islice(cursor.all_records(), self._header.row + 1), maxlen=0)
+        return cursor
+
+    def _blocks(self) -> Iterator[bytes]:
+        """The file, less the empty lines at its end, which are rows only under a single header."""
+        pieces = blocks(self._content, BLOCK_BYTES)
+        return (block for block in pieces if self._width == 1 or _TEXT.search(block))
+
+    def _spellings(self, wanted: Wanted) -> dict[int, list[str]]:
+        """By position, the values to expect in each column of states."""
+        full_rows = [cells for cells in self._sample if len(cells) == self._width]
+        spellings = {}
+        for header, states in wanted.states.items():
+            if header not in wanted.verbatim:
+                position = self._positions[header]
+                seen = {cells[position] for cells in full_rows} - {"", *states}
+                spellings[position] = [*states, *sorted(seen)]
+        return spellings
+
+
+class _BlockReader:
+    """Parses regular blocks with Polars: columns of states straight to one byte a cell."""
+
+    def __init__(self, dialect: _Dialect, width: int, spellings: dict[int, list[str]]) -> None:
+        self._dialect = dialect
+        self._spellings = spellings
+        self._as_text: dict[str, pl.DataType] = {str(at): pl.String() for at in range(width)}
+        self._as_states = self._schema()
+        # Under a header of ours, a block's first bytes cannot pass for a compressed file's.
+        self._header = f"{dialect.separator.join(self._as_text)}\n".encode()
+
+    def read(self, block: bytes) -> pl.DataFrame | None:
+        """All the columns of a block, or None if it is irregular."""
+        if self._dialect.padded_quotes or (b"\r" in block and _LONE_RETURN.search(block)):
+            return None
+        frame = self._parse(block, self._as_states)
+        if frame is None and (frame := self._parse(block, self._as_text)) is not None:
+            self._learn_spellings(frame)
+        return frame if frame is not None and self._rows_are_full(block, frame) else None
+
+    def _parse(self, block: bytes, schema: dict[str, pl.DataType]) -> pl.DataFrame | None:
+        with suppress(pl.exceptions.PolarsError):
+            text = self._header + block
+            return pl.read_csv(text, separator=self._dialect.separator, schema=schema)
+        return None
+
+    def _schema(self) -> dict[str, pl.DataType]:
+        enums = {values: pl.Enum(values) for values in set(map(tuple, self._spellings.values()))}
+        return self._as_text | {str(at): enums[tuple(v)] for at, v in self._spellings.items()}
+
+    def _learn_spellings(self, frame: pl.DataFrame) -> None:
+        for position, known in list(self._spellings.items()):
+            seen = frame.to_series(position).unique().drop_nulls()
+            known += sorted(set(seen.head(_MOST_SPELLINGS + 1)) - set(known))
+            if len(known) > _MOST_SPELLINGS:
+                del self._spellings[position]
+        self._as_states = self._schema()
+
+    def _rows_are_full(self, block: bytes, frame: pl.DataFrame) -> bool:
+        """Polars refuses a row with too many cells, but fills up one with too few."""
+        if not frame.to_series(-1).has_nulls():
+            return True
+        text = np.frombuffer(block, np.uint8)
+        separators = text == ord(self._dialect.separator)
+        if b'"' in block:
+            separators &= ~np.logical_xor.accumulate(text == ord('"'))
+        return int(np.count_nonzero(separators)) == frame.height * (frame.width - 1)
+
+
+def _layout(content: Content, matcher: HeaderMatcher) -> tuple[_Dialect, Header, list[list[str]]]:
+    """The dialect under which a header names the most variables, that header, and the top rows."""
+    lines = (line for block in blocks(content) for line in lines_in(block))
+    top = b"".join(islice(lines, HEAD_ROWS)).decode()
+    if "\0" in top:
+        raise AbduceError("this is not a table: it holds bytes that are not text")
+    layouts = []
+    for separator in [separator for separator in _SEPARATORS if separator in top] or [","]:
+        padded = re.search(f'(^|{re.escape(separator)}) +"[^"]', top, re.MULTILINE) is not None
+        dialect = _Dialect(separator, padded)
+        head: list[list[str]] = []
+        with suppress(AbduceError):  # If this is the dialect, reading the rows reports it.
+            records = _Cursor(blocks(content), dialect).all_records()
+            head.extend(list(cells) for _, cells in islice(records, HEAD_ROWS))
+        if header := find_header(head, matcher):
+            layouts.append((dialect, header, head))
+    if not layouts:
+        raise AbduceError("a quote in the header is not closed" if top.strip() else "it is empty")
+    return max(layouts, key=lambda layout: (layout[1].variables, layout[1].width))

@@ -1,0 +1,192 @@
+"""A table of cases, matched to the variables of a model."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from abduce.cases.headers import HeaderMatcher, is_slip
+from abduce.cases.table import Cells, Table, Wanted
+from abduce.cases.values import (
+    BadCell,
+    Encoder,
+    code_type,
+    states_shown,
+    values_used,
+    weights_in,
+)
+from abduce.errors import AbduceError, listing, mend
+from abduce.model.matching import NameMatcher, is_blank
+from abduce.model.space import StateSpace
+from abduce.runtime.arrays import Floats, Ints
+from abduce.runtime.files import about_file
+
+MAX_STATES_SHOWN = 1000
+"""A column that supplies more states than this holds identifiers or measurements."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some consecutive rows of a table.
+
+    Attributes:
+        codes: Shape (variables, rows), C-contiguous: the position of each state, or `BLANK`.
+        carried: The columns that were asked for unchanged.
+        first_row: The 0-based number of the first of these rows in the whole table.
+    """
+
+    codes: Ints
+    carried: pl.DataFrame
+    first_row: int
+
+
+class CaseSource:
+    """Reads the cases in a table as codes of states. `open_cases` makes one.
+
+    Attributes:
+        name: What messages call the file. A frame has none.
+        column_of: The header of each variable that has a column.
+        other_columns: The headers that name no variable.
+    """
+
+    def __init__(self, table: Table, space: StateSpace, name: str | None = None) -> None:
+        self.name = name
+        self._table = table
+        self._space = space
+        with self.in_errors():
+            self.column_of: Mapping[str, str] = MappingProxyType(
+                HeaderMatcher(space).columns(table.columns)
+            )
+        matched = set(self.column_of.values())
+        self.other_columns = tuple(header for header in table.columns if header not in matched)
+
+    def in_errors(self) -> AbstractContextManager[None]:
+        """Name the file, if there is one, in the errors raised inside."""
+        return nullcontext() if self.name is None else about_file(self.name)
+
+    def header(self, name: object) -> str:
+        """The header that `name` means, whatever its case and surrounding space."""
+        columns = self._table.columns
+        header = NameMatcher(columns).find(name) or self.column_of.get(str(name))
+        if header is None:
+            with self.in_errors():
+                raise AbduceError(f"no column {name!r}; {mend(str(name), columns)}")
+        return header
+
+    def check_near_misses(self, variables: Iterable[str], exempt: Collection[str] = ()) -> None:
+        """Refuse a header, unless `exempt`, that looks like a slip for a variable with none."""
+        excused = {self.header(name) for name in exempt}
+        suspects = [header for header in self.other_columns if header not in excused]
+        for variable in map(self._space.variable, variables if suspects else ()):
+            if variable.name in self.column_of:
+                continue
+            for header in suspects:
+                if is_slip(header, variable.name) or is_slip(header, variable.label or ""):
+                    with self.in_errors():
+                        raise AbduceError(
+                            f"the column {header!r} names no variable; did you mean "
+                            f"{variable.name!r}? Rename the column, or else remove it"
+                        )
+
+    def require_columns(self, variables: Iterable[str]) -> None:
+        """Refuse a table that lacks a column for one of these variables."""
+        if missing := [name for name in variables if name not in self.column_of]:
+            self.check_near_misses(missing)
+            others = listing(map(repr, self.other_columns))
+            with self.in_errors():
+                raise AbduceError(
+                    f"no column for {listing(missing)}"
+                    + (f"; the columns that name no variable are {others}" if others else "")
+                )
+
+    def estimated_rows(self) -> int | None:
+        """About how many rows there are, where that is cheap to tell."""
+        return self._table.estimated_rows()
+
+    def place(self, row: int) -> str:
+        """How a message points at the row with this 0-based number, such as "line 7"."""
+        return self._table.place(row)
+
+    def batches(self, variables: Sequence[str], carry: Sequence[str] = ()) -> Iterator[Batch]:
+        """Every row in order, in at least one batch. A frame in memory is a single batch."""
+        self.require_columns(variables)
+        states = [self._space.variables[name].states for name in variables]
+        headers = [self.column_of[name] for name in variables]
+        wanted = Wanted(dict(zip(headers, states, strict=True)), [*map(self.header, carry)])
+        encoders = {key: Encoder(key, self._table.decimal_comma) for key in set(states)}
+        dtype = code_type(max(map(len, states), default=0))
+        for first_row, cells in self._cells(wanted):
+            codes = np.empty((len(variables), cells.height), dtype)
+            for name, header, key, out in zip(variables, headers, states, codes, strict=True):
+                with self._naming_cell(first_row, header):
+                    encoders[key].encode(cells.states[header], name, out)
+            carried = pl.DataFrame(dict(cells.verbatim) or None, height=cells.height)
+            yield Batch(codes, carried, first_row)
+
+    def weights(self, batch: Batch, header: str) -> Floats:
+        """A carried column as numbers that are finite and not negative, or NaN where blank."""
+        with self._naming_cell(batch.first_row, header):
+            return weights_in(batch.carried[header], self._table.decimal_comma)
+
+    def with_states_shown(self) -> "CaseSource":
+        """The same cases, where each variable that lists no states has those in its column."""
+        variables = self._space.variables
+        stateless = [name for name in self.column_of if not variables[name].states]
+        if not stateless:
+            return self
+        values: dict[str, set[object]] = {self.column_of[name]: set() for name in stateless}
+        for first_row, cells in self._cells(Wanted(dict.fromkeys(values, ()))):
+            for header, seen in values.items():
+                with self._naming_cell(first_row, header):
+                    seen.update(map(_text_or_none, values_used(cells.states[header])))
+                if len(seen) > MAX_STATES_SHOWN:
+                    with self.in_errors():
+                        raise AbduceError(
+                            f"the column {header!r} has more than {MAX_STATES_SHOWN:,} different "
+                            "values; group them, or list the variable's states in the model"
+                        )
+        completed = dict(variables)
+        with self.in_errors():
+            for name in stateless:
+                header = self.column_of[name]
+                if not (states := states_shown([*values[header]], self._table.decimal_comma)):
+                    raise AbduceError(f"{name} lists no states, and its column shows none")
+                completed[name] = replace(variables[name], states=states)
+        return CaseSource(self._table, StateSpace(completed.values()), self.name)
+
+    @property
+    def space(self) -> StateSpace:
+        """The variables whose states the codes stand for."""
+        return self._space
+
+    def like_input(self, result: pl.DataFrame) -> Any:
+        """A result with a row for each case, as the kind of frame that the cases came in."""
+        return self._table.like_input(result)
+
+    def cell_error(self, row: int, header: str, cause: object) -> AbduceError:
+        """The error to raise about one cell."""
+        file = "" if self.name is None else f"{self.name}: "
+        return AbduceError(f"{file}{self.place(row)}, column {header!r}: {cause}")
+
+    def _cells(self, wanted: Wanted) -> Iterator[tuple[int, Cells]]:
+        first_row = 0
+        with self.in_errors():
+            for cells in self._table.batches(wanted):
+                yield first_row, cells
+                first_row += cells.height
+
+    @contextmanager
+    def _naming_cell(self, first_row: int, header: str) -> Iterator[None]:
+        try:
+            yield
+        except BadCell as bad:
+            raise self.cell_error(first_row + bad.row, header, bad) from None
+
+
+def _text_or_none(value: object) -> str | None:
+    """In a set, True and 1 would be one value, and which spelling survived would be chance."""
+    return None if is_blank(value) else str(value)
