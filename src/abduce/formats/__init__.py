@@ -9,7 +9,7 @@ from abduce.model.factor_graph import FactorGraph, Model
 from abduce.model.network import Network
 from abduce.runtime.files import PathLike, about_file
 
-__all__ = ["load", "save"]
+__all__ = ["load", "load_findings", "save"]
 
 
 def load(path: PathLike) -> Model:
@@ -20,6 +20,14 @@ def load(path: PathLike) -> Model:
     with about_file(path):
         data = read_bytes(path)
         return format_of(path).read(data)
+
+
+def load_findings(path: PathLike) -> dict[str, str]:
+    """The findings in a UAI `.evid` file, as `{variable: state}`. The file may be gzipped."""
+    from abduce.formats.uai import read_findings
+
+    with about_file(path):
+        return read_findings(read_bytes(path))
 
 
 def save(model: Model, path: PathLike) -> list[str]:

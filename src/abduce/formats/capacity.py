@@ -122,7 +122,11 @@ class _Fitting:
         details = {}
         for key, default in _DETAILS.items():
             value = getattr(variable, key)
-            if value is default or key == "faulty" or (isinstance(value, (str, tuple)) and not value):
+            if (
+                value is default
+                or key == "faulty"
+                or (isinstance(value, (str, tuple)) and not value)
+            ):
                 continue
             if key in capacity.details or (key == "role" and capacity.holds_role(variable)):
                 details[key] = value

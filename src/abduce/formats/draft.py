@@ -180,6 +180,12 @@ def outcomes_of(table: Floats, states: Sequence[str]) -> list[str]:
     return [states[code] for code in np.ravel(table.argmax(axis=-1))]
 
 
+def experience_of(variable: Variable) -> Floats:
+    """The cases behind each row of a table, as a table of one column."""
+    totals: Floats = np.sum(np.asarray(variable.counts), axis=-1, keepdims=True)
+    return totals
+
+
 def codes_of(states: Iterable[str]) -> dict[str, int]:
     return {state: code for code, state in enumerate(states)}
 

@@ -69,7 +69,9 @@ class RowNumbers(dict[str, int]):
         try:
             return [codes[state] for state, codes in zip(states, self._codes, strict=True)]
         except KeyError:
-            state, codes = next(p for p in zip(states, self._codes, strict=True) if p[0] not in p[1])
+            state, codes = next(
+                p for p in zip(states, self._codes, strict=True) if p[0] not in p[1]
+            )
             hint = mend(state, codes)
             raise AbduceError(f"the row {key}) names the unknown state {state!r}; {hint}") from None
 

@@ -11,6 +11,9 @@ MAX_ENTRIES = 100_000_000
 MAX_STATES = 2_000_000
 """The states of all the variables, where a file gives their number in place of their names."""
 
+MAX_AXES = 64
+"""The variables of one table: NumPy's limit."""
+
 MAX_DEPTH = 100
 """Blocks within blocks, or elements within elements."""
 

@@ -67,6 +67,11 @@ def point_in(text: str) -> tuple[float, float] | None:
     return numbers[0], numbers[1]
 
 
+def numbered(count: int) -> tuple[str, ...]:
+    """Names for things that a file only counts: "0", "1", ..."""
+    return tuple(map(str, range(count)))
+
+
 def spelled(numbers: Floats | Sequence[float], separator: str = " ") -> str:
     """Numbers with the fewest digits that read back to the same bits."""
     return separator.join(map(repr, np.ravel(numbers).tolist()))

@@ -29,9 +29,9 @@ def read_bytes(path: PathLike) -> bytes:
 
 def text_of(data: bytes) -> str:
     """The text that the bytes spell, with plain line ends."""
-    # With one byte to sample, the first encoding that fits wins: models hold no prose to judge by.
+    # With nothing to sample, the first encoding that fits wins: models hold no prose to judge by.
     match = charset_normalizer.from_bytes(
-        data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
     if match is None:
         raise AbduceError("the file is not text; save it as UTF-8")
