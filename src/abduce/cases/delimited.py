@@ -56,7 +56,9 @@ class _Cursor:
             rest = b"".join(self._lines)
             self._lines.clear()
             yield rest
-        yield from self._blocks
+        # Not `yield from`, which would close the file when a caller stops early.
+        while block := next(self._blocks, b""):
+            yield block
 
     def records(self, block: bytes) -> Iterator[Record]:
         """The rows of a block, and of the next one too if a quoted cell runs on into it."""
