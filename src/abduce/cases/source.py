@@ -92,10 +92,10 @@ class CaseSource:
                             f"{variable.name!r}? Rename the column, or else remove it"
                         )
 
-    def require_columns(self, variables: Iterable[str]) -> None:
+    def require_columns(self, variables: Iterable[str], exempt: Collection[str] = ()) -> None:
         """Refuse a table that lacks a column for one of these variables."""
         if missing := [name for name in variables if name not in self.column_of]:
-            self.check_near_misses(missing)
+            self.check_near_misses(missing, exempt)
             others = listing(map(repr, self.other_columns))
             with self.in_errors():
                 raise AbduceError(

@@ -1,0 +1,78 @@
+"""Counting complete cases. Counts add up, so cases may come in any number of batches."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from abduce.runtime.arrays import Floats, Ints
+from abduce.runtime.threads import in_parallel, spans
+
+_STEPS_PER_THREAD = 2**20  # Less work than this does not pay for starting a thread.
+
+
+class TableCounts:
+    """How many cases fall in each cell of some tables, whatever the number of threads.
+
+    >>> counts = TableCounts(sizes=[2, 3], scopes=[[0], [0, 1]])
+    >>> counts.add(np.array([[0, 1, 1], [2, 0, 0]], np.int8))
+    >>> counts.tables()
+    [array([1., 2.]), array([[0., 0., 1.],
+           [2., 0., 0.]])]
+    """
+
+    def __init__(self, sizes: Sequence[int], scopes: Sequence[Sequence[int]]) -> None:
+        """`sizes` has each variable's number of states; `scopes`, each table's variables."""
+        self._sizes = np.array(sizes, np.int64)
+        self._shapes = [[sizes[variable] for variable in scope] for scope in scopes]
+        self._members = np.array([variable for scope in scopes for variable in scope], np.int64)
+        self._first_member = np.cumsum([0, *map(len, scopes)])
+        self._first_cell = np.cumsum([0, *map(math.prod, self._shapes)])
+        self._counts = np.zeros(self._first_cell[-1])
+
+    def add(self, codes: Ints, weights: Floats | None = None, threads: int = 1) -> None:
+        """Count the cases in `codes`, which has shape (variables, cases) and no blanks."""
+        from abduce.learning.kernel import count_cases  # Bad input need not wait for Numba.
+
+        # One layout, so that the kernel is compiled once.
+        codes = np.require(codes, requirements=["C", "W"])
+        weights = np.require(() if weights is None else weights, np.float64, ["C", "W"])
+
+        def count(share: slice) -> None:
+            ends = slice(share.start, share.stop + 1)
+            layout = self._sizes, self._members, self._first_member[ends], self._first_cell[ends]
+            count_cases(codes, weights, *layout, self._counts)
+
+        # A table belongs to one thread, so its weights are always added in the same order.
+        tables = len(self._shapes)
+        threads = min(threads, 1 + tables * codes.shape[1] // _STEPS_PER_THREAD)
+        in_parallel(count, spans(tables, math.ceil(tables / threads) or 1), threads)
+
+    def tables(self) -> list[Floats]:
+        """The counts so far, with an axis for each variable of a table's scope."""
+        extents = zip(pairwise(self._first_cell.tolist()), self._shapes, strict=True)
+        return [self._counts[start:stop].reshape(shape) for (start, stop), shape in extents]
+
+
+class DistinctCases:
+    """The different cases over some variables, each with its weight: the cells of a table that
+    may be too large to hold, less those that are zero.
+
+    Attributes:
+        codes: Shape (the scope's variables, distinct cases).
+        weights: Shape (distinct cases,), all positive.
+    """
+
+    def __init__(self, scope: Sequence[int]) -> None:
+        self._scope = list(scope)
+        self.codes: Ints = np.empty((len(scope), 0), np.int8)
+        self.weights: Floats = np.empty(0)
+
+    def add(self, codes: Ints, weights: Floats | None = None) -> None:
+        cases = np.ascontiguousarray(np.hstack([self.codes, codes[self._scope]]).T)
+        amounts = np.hstack([self.weights, np.ones(codes.shape[1]) if weights is None else weights])
+        as_bytes = cases.view(f"V{cases.itemsize * len(self._scope)}").ravel()
+        _, first, group = np.unique(as_bytes, return_index=True, return_inverse=True)
+        totals = np.bincount(group, amounts).astype(np.float64)
+        self.codes, self.weights = cases[first[totals > 0]].T, totals[totals > 0]
