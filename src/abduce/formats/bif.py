@@ -5,7 +5,7 @@ from functools import partial
 
 from abduce.errors import AbduceError
 from abduce.formats import keyed_rows
-from abduce.formats.capacity import Capacity, one_line
+from abduce.formats.capacity import Capacity, one_line, without_quotes
 from abduce.formats.draft import Dependence, Draft, Node, child_slowest
 from abduce.formats.keyed_rows import RowNumbers
 from abduce.formats.numerals import numbers_in, spelled
@@ -18,15 +18,24 @@ from abduce.runtime.arrays import Floats
 
 _SYNTAX = Syntax("//", "/*", escapes=False)
 _DISCRETE = re.compile(r"\s*discrete\s*(?:\[\s*([0-9]{1,9})\s*\]\s*)?", re.IGNORECASE)
-_BARE = re.compile(r'(?:[^\s"(){},;|/]|/(?![/*]))+')
+_PUNCTUATION = re.compile(r'["(){},;|]|/(?=[/*])')
 _BAR = re.compile(r'((?:[^|"]++|"[^"]*+"?)*+)\|?(.*)', re.DOTALL)
 
 
-def _spelling(text: str) -> str:
-    return one_line(text).replace('"', "'")
+def _state(text: str) -> str:
+    """Quotes would allow any name, but few readers look inside them."""
+    return _PUNCTUATION.sub("_", one_line(text))
 
 
-_CAPACITY = Capacity("BIF", {"label", "position"}, _spelling, _spelling, _spelling, _spelling)
+def _name(text: str) -> str:
+    return re.sub(r"\s", "_", _state(text))
+
+
+def _label(text: str) -> str:
+    return without_quotes(text).replace(";", ",")
+
+
+_CAPACITY = Capacity("BIF", {"label", "position"}, _name, _name, _state, _label)
 
 
 def read(data: bytes) -> Network:
@@ -40,17 +49,17 @@ def read(data: bytes) -> Network:
 
 def write(network: Network) -> tuple[str, list[str]]:
     network, notes = _CAPACITY.fit(network)
-    lines = [f"network {_word(str(network.name))} {{", "}"]
+    lines = [f"network {network.name} {{", "}"]
     for name, variable in network.variables.items():
         states = ", ".join(map(_word, variable.states))
         lines += [
-            f"variable {_word(name)} {{",
+            f"variable {name} {{",
             f"  type discrete [ {len(variable.states)} ] {{ {states} }};",
-            *(f'  property "{text}" ;' for text in properties_of(variable)),
+            *(f"  property {text};" for text in properties_of(variable)),
             "}",
         ]
     for name, variable in network.variables.items():
-        lines.append(keyed_rows.written_heading(_word(name), list(map(_word, variable.parents))))
+        lines.append(keyed_rows.written_heading(name, variable.parents))
         if variable.parents:
             keys = [list(map(_word, network.states(parent))) for parent in variable.parents]
             lines += keyed_rows.written_rows(network.table(name), keys, "")
@@ -147,4 +156,4 @@ def _state_names(text: str, count: int | None) -> list[str]:
 
 
 def _word(name: str) -> str:
-    return name if _BARE.fullmatch(name) else _SYNTAX.quoted(name)
+    return name if len(name.split()) == 1 else _SYNTAX.quoted(name)

@@ -18,11 +18,10 @@ Spelling = Callable[[str], str]
 """From some text to the nearest that a format allows."""
 
 _DETAILS = {field.name: field.default for field in fields(Variable) if field.kw_only}
-_PLURALS = {
-    "observe_cost": "costs to observe",
-    "repair_cost": "costs to repair",
-    "deterministic": "mark for deterministic variables",
-    "counts": "counts",
+_IN_WORDS = {
+    "observe_cost": "cost to observe",
+    "repair_cost": "cost to repair",
+    "deterministic": "deterministic mark",
 }
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "_plus"}
@@ -31,6 +30,11 @@ _SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "_plus"}
 def one_line(text: str) -> str:
     """Text with no control characters, and no space at its ends."""
     return _UNPRINTABLE.sub(" ", text).strip() or "_"
+
+
+def without_quotes(text: str) -> str:
+    """Like `one_line`, for formats whose readers do not all know how to escape a quote."""
+    return one_line(text).replace('"', "'")
 
 
 def identifier(text: str) -> str:
@@ -118,22 +122,22 @@ class _Fitting:
         return self._network.table(variable.name)
 
     def _details(self, variable: Variable) -> dict[str, Any]:
-        capacity, name = self._capacity, variable.name
+        """The attributes that the variable has and that the format has a place for."""
         details = {}
         for key, default in _DETAILS.items():
             value = getattr(variable, key)
-            if (
-                value is default
-                or key == "faulty"
-                or (isinstance(value, (str, tuple)) and not value)
-            ):
+            if key == "faulty" or value is default or (isinstance(value, Sequence) and not value):
                 continue
-            if key in capacity.details or (key == "role" and capacity.holds_role(variable)):
+            if key == "role" and not self._capacity.holds_role(variable):
+                self.note("has no place for the role of", f"{variable.name} ({value})")
+            elif key == "role" or key in self._capacity.details:
                 details[key] = value
-            elif key == "role":
-                self.note("cannot hold every role; dropped that of", f"{name} ({value})")
             else:
-                self.note(f"has no {_PLURALS.get(key, f'{key}s')}; dropped for", name)
+                self.note(f"has no place for the {_IN_WORDS.get(key, key)} of", variable.name)
+        return self._approximated(details, variable)
+
+    def _approximated(self, details: dict[str, Any], variable: Variable) -> dict[str, Any]:
+        capacity, name = self._capacity, variable.name
         if "label" in details:
             details["label"] = capacity.label(details["label"])
             if details["label"] != variable.label:

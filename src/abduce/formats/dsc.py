@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from abduce.errors import AbduceError, AbduceWarning, located
+from abduce.errors import AbduceError, AbduceWarning, located, mend
 from abduce.formats import keyed_rows
-from abduce.formats.capacity import Capacity, identifier
+from abduce.formats.capacity import Capacity, avoiding, identifier
 from abduce.formats.draft import Dependence, Draft, Node, child_fastest, row_count
 from abduce.formats.keyed_rows import RowNumbers, Statements
 from abduce.formats.numerals import number_in, numbered, numbers_in, point_in, spelled, words_in
@@ -25,14 +25,17 @@ _SYNTAX = Syntax("//", "/*")
 _DISCRETE = re.compile(r"discrete\s*+\[\s*+([0-9]{1,9})\s*+\]\s*+(?:=|:|is|choice of)?")
 _COST = re.compile(r"\s*(fix|observe)\s*(?:=|:|is)(.*)", re.DOTALL)
 _COSTS = {"fix": "repair_cost", "observe": "observe_cost"}
-_ROLES = dict.fromkeys(("fixobs", "fixunobs", "unfixable", "hypothesis"), "fault")
-_ROLES |= dict.fromkeys(("informational", "problem", "configuration"), "test")
+_ROLES = {
+    **dict.fromkeys(("fixobs", "fixunobs", "unfixable", "hypothesis"), "fault"),
+    **dict.fromkeys(("informational", "problem", "configuration"), "test"),
+    "other": None,
+}
 _ROUNDING = 1e-6  # Microsoft's tools write six digits.
 
 _CAPACITY = Capacity(
     "DSC",
     {"label", "position", "observe_cost", "repair_cost"},
-    name=identifier,
+    name=avoiding(("node", "probability"), identifier),
     holds_role=lambda variable: _role_label(variable) is not None,
     whole_positions=True,
 )
@@ -101,7 +104,10 @@ def _details(attributes: dict[str, str], states: tuple[str, ...]) -> dict[str, A
         "label": _SYNTAX.unquoted(attributes.get("name", "")),
         "position": point_in(attributes.get("position", "")),
     }
-    role = _ROLES.get(_SYNTAX.unquoted(attributes.get("label", "")))
+    label = _SYNTAX.unquoted(attributes.get("label", attributes.get("MS_label", "other")))
+    if label not in _ROLES:
+        raise AbduceError(f"no label {label[:40]!r}; {mend(label, _ROLES)}")
+    role = _ROLES[label]
     if role == "test":
         details["role"] = role
     elif role == "fault" and len(states) > 1:  # The first state is the normal one.
@@ -111,6 +117,9 @@ def _details(attributes: dict[str, str], states: tuple[str, ...]) -> dict[str, A
         if cost is None:
             raise AbduceError("write its costs as in: cost: fix = 20.00, observe = 1.00;")
         details[_COSTS[cost[1]]] = number_in(cost[2])
+    for word, attribute in _COSTS.items():
+        if f"MS_cost_{word}" in attributes:  # MSBNx's spelling.
+            details[attribute] = number_in(attributes[f"MS_cost_{word}"])
     return details
 
 

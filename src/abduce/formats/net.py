@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from abduce.errors import AbduceError, AbduceWarning, listing, located
-from abduce.formats.capacity import Capacity, avoiding, identifier
+from abduce.formats.capacity import Capacity, avoiding, identifier, without_quotes
 from abduce.formats.draft import Dependence, Draft, Node, child_fastest, experience_of
 from abduce.formats.numerals import nested, numbered, numbers_in, point_in, spelled_rows, words_in
 from abduce.formats.scanner import Scanner, Syntax, inside
@@ -31,6 +31,9 @@ _CAPACITY = Capacity(
     "NET",
     {"label", "position", "counts"},
     name=avoiding((*_KEYWORDS, "data", "experience", "states"), identifier),
+    network_name=without_quotes,
+    state=without_quotes,
+    label=without_quotes,
     whole_positions=True,
 )
 

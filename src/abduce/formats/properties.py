@@ -15,12 +15,12 @@ def details_in(properties: Iterable[str]) -> dict[str, Any]:
         if key == "position":
             details["position"] = point_in(value)
         elif key == "label":
-            details["label"] = value
+            details["label"] = value[1:-1] if value[:1] == value[-1:] == '"' else value
     return details
 
 
 def properties_of(variable: Variable) -> list[str]:
-    properties = [f"label = {variable.label}"] if variable.label else []
+    properties = [f'label = "{variable.label}"'] if variable.label else []
     if variable.position:
         properties.append(f"position = ({spelled(variable.position, ', ')})")
     return properties

@@ -13,6 +13,7 @@ from abduce.formats import limits
 
 _MARKS = "{}()[],;|=:"
 _WORD = rf'[^\s"{re.escape(_MARKS)}]+'
+_RUN_ON = re.compile(r'(?:"[^"]*+"|\([^()]*+\)|[\w.+-]++)\s*+(\w++)\s*+[=:]')
 _ESCAPE = re.compile(r"\\(\n\s*|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\", "|": ""}
 _ESCAPES = str.maketrans({char: f"\\{code}" for code, char in _ESCAPED.items() if char})
@@ -120,9 +121,10 @@ class Scanner:
 
     def heading(self) -> str:
         """Take the raw text before a block, and the brace that opens it."""
-        text = self._stretch()
-        self.expect("{")
-        return text
+        start = self._position
+        if (mark := self._next_mark()) != "{":
+            raise unexpected(mark, "'{'")
+        return self._text[start : self._position - 1]
 
     def block(self) -> str:
         """Take the raw text of a block that was just opened, and the brace that closes it."""
@@ -134,11 +136,9 @@ class Scanner:
             return body
         depth = 1
         while depth:
-            self._stretch()
-            mark = self._text[self._position : self._position + 1]
+            mark = self._next_mark()
             if not mark:
                 raise AbduceError("this block is never closed; a '}' or a '\"' is missing")
-            self._position += 1
             depth += {"{": 1, "}": -1, ";": 0}[mark]
             if depth > limits.MAX_DEPTH:
                 raise AbduceError(limits.TOO_DEEP)
@@ -147,13 +147,13 @@ class Scanner:
     def value(self) -> str:
         """Take the raw text up to the end of a statement, with any blocks in it."""
         start = self._position
-        self._stretch()
-        while self.accept("{"):
+        while (mark := self._next_mark()) == "{":
             self.block()
-            self._stretch()
-        text = self._text[start : self._position].strip()
-        if self.peek() != "}":
-            self.expect(";")
+        if not mark:
+            raise unexpected(mark, "';'")
+        text = self._text[start : self._position - 1].strip()
+        if mark == "}":  # A block's last statement may do without its semicolon.
+            self._position -= 1
         return text
 
     def entries(self) -> Iterator[str]:
@@ -173,10 +173,11 @@ class Scanner:
             record(found, key, self.value())
         return found
 
-    def _stretch(self) -> str:
-        match = self._match(self._syntax.stretch)
-        self._position = match.end()
-        return match[0]
+    def _next_mark(self) -> str:
+        """Move past the next brace or semicolon that is outside strings."""
+        end = self._match(self._syntax.stretch).end()
+        self._position = end + 1
+        return self._text[end : end + 1]
 
     def _match(self, pattern: re.Pattern[str]) -> re.Match[str]:
         match = pattern.match(self._text, self._position)
@@ -191,7 +192,9 @@ def unexpected(token: str, expected: str) -> AbduceError:
 
 
 def record(attributes: dict[str, str], key: str, value: str) -> None:
-    """Keep an attribute, unless the block has given it another value."""
+    """Keep an attribute, unless it runs on into the next or was given another value."""
+    if run_on := _RUN_ON.match(value):
+        raise AbduceError(f"a ';' is missing between {key} and {run_on[1]}")
     if attributes.setdefault(key, value) != value:
         raise AbduceError(f"{key} is given twice")
 

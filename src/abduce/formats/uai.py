@@ -86,13 +86,14 @@ def read(data: bytes) -> Model:
 
 def read_findings(data: bytes) -> dict[str, str]:
     """A count of findings, then each variable and state. Before 2014, a count of cases led them."""
-    numbers = _Numbers(_COMMENT.sub("", text_of(data)))
+    text = _COMMENT.sub("", text_of(data))
+    numbers = _Numbers(text)
     findings: dict[str, str] = {}
     with located(numbers):
         if numbers.remaining == 0:
             return findings
         count = numbers.whole("the number of findings")
-        if numbers.remaining != 2 * count:
+        if numbers.remaining != 2 * count or _has_a_case_a_line(text):
             if count != 1:
                 raise AbduceError(
                     f"expected {count} pairs of a variable and a state; "
@@ -129,6 +130,13 @@ def write(model: Model) -> tuple[str, list[str]]:
     return "\n".join(lines) + "\n", notes
 
 
+def _has_a_case_a_line(text: str) -> bool:
+    """Several cases can add up to the length of one. Their lines still give them away."""
+    first, *cases = filter(len, map(numbers_in, text.split("\n")))
+    each_counted = all(case[0] == (len(case) - 1) / 2 for case in cases)
+    return bool(len(first) == 1 and first[0] == len(cases) > 0 and each_counted)
+
+
 def _states(numbers: _Numbers) -> dict[str, tuple[str, ...]]:
     count = numbers.whole("the number of variables", 1)
     sizes = [numbers.whole("a number of states", 1) for _ in range(count)]
@@ -163,7 +171,8 @@ def _network(
         return Network(Variable(name, states[name], *given[name]) for name in states)
     except AbduceError as error:
         raise AbduceError(
-            f"{error}; to read the tables as free weights, write MARKOV for BAYES"
+            f"as a Bayesian network: {error}; "
+            "to read the tables as free weights, write MARKOV for BAYES"
         ) from None
 
 

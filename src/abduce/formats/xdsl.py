@@ -1,6 +1,7 @@
 """GeNIe's XDSL, with its diagnostic roles and costs."""
 
 import warnings
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 from xml.etree import ElementTree
@@ -50,19 +51,12 @@ def read(data: bytes) -> Network:
         for element in nodes.children:
             with element.naming_line():
                 _node(element, draft)
+    for element in (child for slices in root.all("dynamic") for child in slices.children):
+        draft.refuse("temporal", _id(element))
     draft.require_chance_nodes()
-    for dynamic in root.all("dynamic"):
-        for element in dynamic.children:
-            draft.refuse("temporal", _id(element))
-    for section, read_details in (("observationcost", _cost), ("genie", _appearance)):
-        for element in (
-            node for part in root.descendants(section) for node in part.descendants("node")
-        ):
-            with element.naming_line(), located(_id(element)):
-                if _id(element) in draft.nodes:
-                    draft.nodes[_id(element)].details.update(read_details(element))
-                elif section == "observationcost":
-                    raise AbduceError(f"no such node; {mend(_id(element), draft.nodes)}")
+    _add_details(draft, root.descendants("observationcost", "node"), _cost)
+    drawn = root.descendants("genie", "node")  # Also those inside submodels.
+    _add_details(draft, (element for element in drawn if _id(element) in draft.nodes), _appearance)
     titles = (genie.attributes.get("name") for genie in root.descendants("genie"))
     return draft.network(next(titles, None) or _id(root))
 
@@ -128,6 +122,17 @@ def _table(element: Element, family: Family) -> Floats | NoisyMax:
             numbers_in(element.text_of("strengths")), numbers_in(text), family
         )
     return child_fastest(numbers_in(text), family)
+
+
+def _add_details(
+    draft: Draft, elements: Iterable[Element], details_in: Callable[[Element], dict[str, Any]]
+) -> None:
+    for element in elements:
+        name = _id(element)
+        with element.naming_line(), located(name):
+            if name not in draft.nodes:
+                raise AbduceError(f"no such node; {mend(name, draft.nodes)}")
+            draft.nodes[name].details.update(details_in(element))
 
 
 def _cost(element: Element) -> dict[str, Any]:

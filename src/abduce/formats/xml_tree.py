@@ -43,9 +43,13 @@ class Element:
             raise AbduceError(f"<{self.tag}> has more than one <{tag}>")
         return texts[0] if texts else ""
 
-    def descendants(self, tag: str) -> Iterator["Element"]:
+    def descendants(self, tag: str, *inner: str) -> Iterator["Element"]:
+        """The elements with this tag at any depth, or those with the `inner` tags within them."""
         for child in self.children:
-            yield from [child] if child.tag == tag else child.descendants(tag)
+            if child.tag == tag:
+                yield from child.descendants(*inner) if inner else [child]
+            elif child.children:
+                yield from child.descendants(tag, *inner)
 
     def naming_line(self) -> AbstractContextManager[None]:
         """Put this element's line in front of any error raised inside."""
