@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from itertools import islice, product
+from itertools import count, islice, product
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,10 +13,13 @@ from abduce.errors import AbduceError, listing, mend
 from abduce.model.matching import matcher_for
 from abduce.model.text import aligned
 from abduce.model.variable import distinct_names
-from abduce.model.wide import Wide
+from abduce.model.wide import Wide, multipliable
 from abduce.runtime.arrays import Floats, frozen
 
 _ROWS_SHOWN = 64
+_MOST_LABELS = 52  # What `einsum` can tell apart.
+_MATMUL_FROM = 2**13  # Entries from which `einsum` gains by looking for a matrix product.
+_WHOLE_AXIS = slice(None)
 
 
 class Factor:
@@ -80,6 +85,13 @@ class Factor:
     def size(self) -> int:
         return self._entries.mantissa.size
 
+    @property
+    def log_total(self) -> float:
+        """The natural logarithm of the sum of the entries."""
+        total = self._entries.sum() if self._axes else self._entries
+        mantissa = total.mantissa.item()
+        return math.log(mantissa) + int(total.exponent) * math.log(2) if mantissa else -math.inf
+
     def states(self, variable: str) -> tuple[str, ...]:
         if variable not in self._axes:
             hint = mend(str(variable), self._axes)
@@ -88,24 +100,46 @@ class Factor:
 
     def restrict(self, observed: Mapping[str, object]) -> "Factor":
         """The entries that agree with `observed`, whose variables go. Others are ignored."""
-        index = tuple(
-            matcher_for(states).state_code(observed[name], name)
-            if name in observed
-            else slice(None)
-            for name, states in self._axes.items()
-        )
-        axes = {name: states for name, states in self._axes.items() if name not in observed}
-        return Factor.of(axes, self._entries.rearranged(lambda array: array[index]))
+        seen = {name: matcher_for(s) for name, s in self._axes.items() if name in observed}
+        return self.at({name: seen[name].state_code(observed[name], name) for name in seen})
+
+    def at(self, codes: Mapping[str, int]) -> "Factor":
+        """Like `restrict`, given the positions of states that were matched already."""
+        if codes.keys().isdisjoint(self._axes.keys()):
+            return self
+        axes, index = dict(self._axes), []
+        for name in self._axes:
+            index.append(codes.get(name, _WHOLE_AXIS))
+            if name in codes:
+                del axes[name]
+        return Factor.of(axes, self._entries.rearranged(itemgetter(tuple(index))))
 
     def multiply(self, other: "Factor") -> "Factor":
         """The product, over the variables of both."""
+        return self.contract(other)
+
+    __mul__ = multiply
+
+    def contract(self, other: "Factor", *variables: str) -> "Factor":
+        """The same as `(self * other).sum_out(*variables)`, without building the product."""
         axes = dict(self._axes)
         for name, states in other._axes.items():
             if axes.setdefault(name, states) != states:
                 raise AbduceError(f"the two factors give {name} different states")
-        return Factor.of(axes, self._spread_over(axes) * other._spread_over(axes))
-
-    __mul__ = multiply
+        left, right = multipliable(self._entries, other._entries)
+        if not (left.shares_exponent and right.shares_exponent and len(axes) <= _MOST_LABELS):
+            whole = Factor.of(axes, self._spread_over(axes) * other._spread_over(axes))
+            return whole.sum_out(*variables) if variables else whole
+        label = dict(zip(axes, count())).__getitem__
+        high = left.high + right.high
+        for name in set(variables):
+            high += math.log2(len(axes.pop(name) if name in axes else self.states(name)))
+        operands: list[Any] = [left.mantissa, [*range(len(self._axes))]]
+        operands += right.mantissa, [*map(label, other._axes)], [*map(label, axes)]
+        large = left.mantissa.size + right.mantissa.size >= _MATMUL_FROM
+        mantissa = np.einsum(*operands, optimize=large)
+        exponent = left.exponent + right.exponent
+        return Factor.of(axes, Wide(np.asarray(mantissa), exponent, left.low + right.low, high))
 
     def sum_out(self, *variables: str) -> "Factor":
         """The sums over the states of these variables."""
@@ -115,11 +149,14 @@ class Factor:
         """The maxima over the states of these variables."""
         return self._without(variables, self._entries.max)
 
-    def normalise(self) -> "Factor":
-        """Scaled so that the entries sum to one."""
+    def normalise(self, *variables: str) -> "Factor":
+        """Scaled so that the entries sum to one: all of them, or over just these variables.
+
+        The latter is their distribution given the others, and zero where those are impossible.
+        """
         if not self._entries.mantissa.any():
             raise AbduceError("a factor that is zero everywhere cannot be normalised")
-        return Factor.of(self._axes, self._entries.normalised())
+        return Factor.of(self._axes, self._entries.normalised(self._positions(variables) or None))
 
     def transpose(self, *variables: str) -> "Factor":
         """The same factor with its axes in this order."""
@@ -147,8 +184,10 @@ class Factor:
     def _without(
         self, variables: tuple[str, ...], reduce: Callable[[tuple[int, ...]], Wide]
     ) -> "Factor":
+        axes = {name: states for name, states in self._axes.items() if name not in variables}
+        return Factor.of(axes, reduce(self._positions(variables)))
+
+    def _positions(self, variables: tuple[str, ...]) -> tuple[int, ...]:
         for name in variables:
             self.states(name)
-        gone = tuple(axis for axis, name in enumerate(self._axes) if name in variables)
-        axes = {name: states for name, states in self._axes.items() if name not in variables}
-        return Factor.of(axes, reduce(gone))
+        return tuple(axis for axis, name in enumerate(self._axes) if name in variables)

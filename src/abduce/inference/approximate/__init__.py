@@ -1,0 +1,1 @@
+"""Methods for models too big for exact work. Their results always say that they are estimates."""

@@ -1,0 +1,117 @@
+"""Loopy belief propagation: sum-product's messages, sent again and again whatever the loops."""
+
+import math
+import warnings
+from numbers import Real
+
+import numpy as np
+
+from abduce.errors import AbduceError, AbduceWarning, counted
+from abduce.inference.approximate.flat_graph import FlatGraph
+from abduce.inference.approximate.results import LoopyPosterior
+from abduce.inference.approximate.sweep import sweep
+from abduce.inference.classic.factors import checked_model
+from abduce.inference.posterior import Layout
+from abduce.inference.sampling.sampler import whole_number
+from abduce.model.evidence import Evidence, Findings
+from abduce.model.factor_graph import Model
+from abduce.model.space import Names
+from abduce.runtime import progress
+from abduce.runtime.arrays import Floats, frozen
+
+
+class LoopyPropagation:
+    """Fast estimates in any model: right on a forest, with no promise elsewhere.
+
+    Args:
+        model: A network or a factor graph.
+        damping: The share of each old message's logarithm that an iteration keeps, from 0 up to
+            but not 1. It can settle messages that oscillate.
+        tolerance: Stop once no message's logarithm would change by more than this.
+        max_iterations: Stop after this many in any case, with a warning.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        damping: float = 0.0,
+        tolerance: float = 1e-8,
+        max_iterations: int = 200,
+    ) -> None:
+        self._damping = _fraction(damping, "damping")
+        self._tolerance = _fraction(tolerance, "tolerance")
+        self._max_iterations = whole_number(max_iterations, "max_iterations", 1)
+        self._model = checked_model(model)
+        self._graph = FlatGraph(model)
+
+    def marginals(
+        self, evidence: Findings | None = None, targets: Names | None = None
+    ) -> LoopyPosterior:
+        """An estimate of each target's distribution (by default, every variable's).
+
+        Findings are refused as impossible only when they are, but loops can hide that they are.
+        """
+        layout = Layout(self._model, self._model.resolve(targets))
+        run = _Run(self._graph, Evidence.of(self._model, evidence))
+        iterations, residual = 0, math.inf
+        with progress.task("Propagating"):
+            while residual > self._tolerance and iterations < self._max_iterations:
+                residual, _ = run.iterate(self._damping, backwards=iterations % 2 == 1)
+                iterations += 1
+        probabilities, log_evidence = run.finish()
+        if not (converged := residual <= self._tolerance):
+            message = (
+                f"loopy propagation did not converge in {counted(iterations, 'iteration')}; "
+                "try more of them, or some damping"
+            )
+            warnings.warn(message, AbduceWarning, stacklevel=2)
+        wanted = [probabilities[self._graph.layout.places[name][0]] for name in layout.places]
+        return LoopyPosterior(
+            layout,
+            frozen(np.concatenate([np.empty(0), *wanted])),
+            log_evidence,
+            converged=converged,
+            iterations=iterations,
+            residual=residual,
+        )
+
+
+class _Run:
+    """The logarithms of the beliefs and messages of one query. Messages start out uniform."""
+
+    def __init__(self, graph: FlatGraph, evidence: Evidence) -> None:
+        self._graph, self._evidence = graph, evidence
+        likelihoods = np.ones(graph.layout.size)
+        for name in evidence.variables:
+            likelihoods[graph.layout.places[name][0]] = evidence.weights(name)
+        with np.errstate(divide="ignore"):
+            self._beliefs = np.log(likelihoods)
+        messages, incoming, outgoing = np.zeros((3, graph.message_size))
+        self._state = self._beliefs, messages, incoming, outgoing, np.empty(graph.work_size)
+        self._model = graph.factors, graph.edges, graph.tables, graph.log_tables, graph.log_ranges
+
+    def iterate(self, damping: float, backwards: bool) -> tuple[float, float]:
+        residual, log_totals = sweep(*self._model, backwards, damping, *self._state)
+        if log_totals + self._graph.log_constant == -math.inf:
+            raise self._evidence.impossible()
+        return residual, log_totals + self._graph.log_constant
+
+    def finish(self) -> tuple[Floats, float]:
+        """The normalised beliefs, and Bethe's estimate of the log evidence.
+
+        That is the product of the factors' totals, with each variable's total, which all of its
+        factors hold, counted only once.
+        """
+        _, log_factor_totals = self.iterate(damping=1.0, backwards=False)  # Moves no message.
+        graph = self._graph
+        log_totals = np.logaddexp.reduceat(self._beliefs, graph.starts)
+        if log_totals.min() == -math.inf:
+            raise self._evidence.impossible()
+        probabilities = np.exp(self._beliefs - log_totals.repeat(graph.sizes))
+        return probabilities, log_factor_totals + float((1 - graph.degrees) @ log_totals)
+
+
+def _fraction(value: object, name: str) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) < 1:
+        raise AbduceError(f"{name} must be a number from 0 up to but not 1, not {value!r}")
+    return float(value)
