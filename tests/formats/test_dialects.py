@@ -144,6 +144,7 @@ def test_every_layout_gives_the_same_table(load_text, suffix, text):
         ("dsc", 'node a { name: "A"\nlabel: fixobs; }', "a ';' is missing between name and label"),
         (*net("data = (0 0 1 1 1 1 1 1);"), "line 6: c: the row for b=x, a=x sums to 0"),
         (*net("data = (-1 -1 1 1 1 1 1 1);"), "the row for b=x, a=x holds -1"),
+        (*net("data = (1 1); data = (2 1);"), "line 6: data is given twice"),
         (*net("data = (1 1);"), "line 6: c: expected 8 numbers, but found 2"),
         (*net("model_nodes = (); model_data = (a);"), "generate the tables"),
         ("net", NET + "decision d { } utility u { }", "1 decision node (d) and 1 utility node (u)"),

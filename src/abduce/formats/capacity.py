@@ -49,8 +49,8 @@ def identifier(text: str) -> str:
 
 
 def avoiding(keywords: Collection[str], spelling: Spelling) -> Spelling:
-    """Like `spelling`, where some words are reserved."""
-    return lambda text: f"{word}_" if (word := spelling(text)) in keywords else word
+    """Like `spelling`, where some words in lower case are reserved."""
+    return lambda text: word.capitalize() if (word := spelling(text)) in keywords else word
 
 
 @dataclass(frozen=True)

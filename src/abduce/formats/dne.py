@@ -125,8 +125,7 @@ class _Reader:
         if scanner.accept("="):
             record(fields, word, scanner.value())
             return
-        scanner.name()
-        scanner.expect("{")
+        scanner.heading()
         block = scanner.block()
         if word == "visual" and (centre := _CENTRE.search(block)):
             fields.setdefault("center", centre[1])

@@ -53,7 +53,7 @@ def read(data: bytes) -> Network:
                 _probability(scanner, draft, row_numbers)
             elif keyword in ("belief", "network"):
                 scanner.accept("network")
-                name = scanner.name() if scanner.peek().startswith('"') else None
+                name = scanner.name() if scanner.peek() not in ("{", "node") else None
                 if scanner.accept("{"):
                     scanner.block()
             else:  # Such as `properties`, `service` and `partitions`, which hold no probabilities.

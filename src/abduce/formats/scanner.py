@@ -13,6 +13,8 @@ from abduce.formats import limits
 
 _MARKS = "{}()[],;|=:"
 _WORD = rf'[^\s"{re.escape(_MARKS)}]+'
+# Other attributes leave the probabilities alone, so a writer that repeats them does no harm.
+_DECISIVE = {"kind", "type", "states", "levels", "parents", "data", "probs", "functable"}
 _RUN_ON = re.compile(r'(?:"[^"]*+"|\([^()]*+\)|[\w.+-]++)\s*+(\w++)\s*+[=:]')
 _ESCAPE = re.compile(r"\\(\n\s*|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\", "|": ""}
@@ -192,10 +194,10 @@ def unexpected(token: str, expected: str) -> AbduceError:
 
 
 def record(attributes: dict[str, str], key: str, value: str) -> None:
-    """Keep an attribute, unless it runs on into the next or was given another value."""
+    """Keep an attribute, unless it runs on into the next or contradicts an earlier one."""
     if run_on := _RUN_ON.match(value):
         raise AbduceError(f"a ';' is missing between {key} and {run_on[1]}")
-    if attributes.setdefault(key, value) != value:
+    if attributes.setdefault(key, value) != value and key in _DECISIVE:
         raise AbduceError(f"{key} is given twice")
 
 

@@ -32,6 +32,7 @@ _TABLE_TAGS = {"cpt": "probabilities", "deterministic": "resultingstates", "nois
 _OTHER_KINDS = {"equation": "continuous equation", "mau": "utility", "noisyadder": "noisy-adder"}
 _DIAGNOSTIC_TYPES = {"fault": "target", "test": "observation"}
 _HALF_SIZE = np.array([40, 20])
+_UNPLACED = "0 0 60 30"  # GeNIe gives every node a box. This one stands for no position.
 
 _CAPACITY = Capacity(
     "XDSL",
@@ -149,7 +150,7 @@ def _cost(element: Element) -> dict[str, Any]:
 
 def _appearance(element: Element) -> dict[str, Any]:
     details: dict[str, Any] = {"label": element.text_of("name")}
-    if box := element.text_of("position"):
+    if (box := element.text_of("position")) not in ("", _UNPLACED):
         left, top, right, bottom = exactly(4, numbers_in(box)).tolist()
         details["position"] = ((left + right) / 2, (top + bottom) / 2)
     return details
@@ -189,6 +190,8 @@ def _write_appearance(genie: ElementTree.Element, variable: Variable) -> None:
     add(element, "interior", color="e5f6f7")
     add(element, "outline", color="000080")
     add(element, "font", color="000000", name="Arial", size="8")
+    box = _UNPLACED
     if variable.position:
-        box = (*(variable.position - _HALF_SIZE), *(variable.position + _HALF_SIZE))
-        add(element, "position", " ".join(f"{edge:.0f}" for edge in box))
+        edges = (*(variable.position - _HALF_SIZE), *(variable.position + _HALF_SIZE))
+        box = " ".join(f"{edge:.0f}" for edge in edges)
+    add(element, "position", box)
