@@ -28,7 +28,7 @@ def test_polytrees_match_enumeration():
 
 @pytest.mark.filterwarnings("ignore::abduce.AbduceWarning")
 @pytest.mark.parametrize("random_model", [random_network, random_factor_graph])
-def test_loops_never_rule_out_what_is_possible(random_model):
+def test_only_impossible_findings_are_refused(random_model):
     for seed in range(200):
         model = random_model(seed)
         findings = random_findings(model, seed)

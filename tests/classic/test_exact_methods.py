@@ -136,6 +136,12 @@ def test_a_parent_with_5000_observed_children(method):
     assert posterior.log_evidence == pytest.approx(2500 * math.log(0.99 * 0.01))
 
 
+def test_a_parent_with_many_children_that_are_all_targets(method):
+    posterior = method(star(3000)).marginals({"t0": "yes"})
+    found = [posterior[f"t{i}"]["yes"] for i in range(1, 3000)]
+    np.testing.assert_allclose(found, 0.99**2 + 0.01**2)
+
+
 def test_opposed_findings_in_any_order(method):
     solver = method(star(1001))
     findings = [(f"t{i}", i >= 500) for i in range(1001)]

@@ -7,6 +7,8 @@ import pytest
 
 import abduce
 from abduce import AbduceError, Factor, FactorGraph, Network, Variable
+from abduce.inference.approximate.loopy import LoopyPropagation
+from abduce.inference.classic.elimination import VariableElimination
 from abduce.inference.classic.pearl import Pearl
 from abduce.inference.classic.sum_product import SumProduct
 
@@ -85,3 +87,20 @@ def test_many_unequal_parents_and_children_with_zeros(seed):
     network = Network([*children, hub, *parents][:: (-1) ** seed])
     findings = {"y2": "1", "y3": {"0": 0.2, "1": 0, "2": 0.7}, "u4": {"1", "2"}}
     assert_matches_enumeration(lambda: Pearl(network).marginals(findings), network, findings)
+
+
+@pytest.mark.parametrize("method", [VariableElimination, SumProduct, LoopyPropagation])
+def test_weights_across_the_whole_range_of_floats(method):
+    rng = np.random.default_rng(0)
+    names = "abcdefgh"
+    for _ in range(30):
+        logs = rng.uniform(-700, 700, (7, 2, 2))
+        pairs = [names[i : i + 2] for i in range(7)]
+        tables = zip(pairs, np.exp(logs), strict=True)
+        graph = FactorGraph(Factor(dict.fromkeys(pair, YES_NO), table) for pair, table in tables)
+        joint = sum(log.reshape((2, 2) + (1,) * (6 - i)) for i, log in enumerate(logs))
+        log_total = np.logaddexp.reduce(joint.ravel())
+        posterior = method(graph).marginals()
+        assert posterior.log_evidence == pytest.approx(log_total, abs=1e-9)
+        expected = np.exp(joint - log_total).sum((0, 1, 2, 4, 5, 6, 7))
+        np.testing.assert_allclose(np.asarray(posterior["d"]), expected, rtol=1e-9, atol=1e-300)

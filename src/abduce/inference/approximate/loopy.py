@@ -10,14 +10,14 @@ from abduce.errors import AbduceError, AbduceWarning, counted
 from abduce.inference.approximate.flat_graph import FlatGraph
 from abduce.inference.approximate.results import LoopyPosterior
 from abduce.inference.approximate.sweep import sweep
-from abduce.inference.classic.factors import checked_model
+from abduce.inference.classic.factors import checked_model, is_certain
 from abduce.inference.posterior import Layout
 from abduce.inference.sampling.sampler import whole_number
 from abduce.model.evidence import Evidence, Findings
 from abduce.model.factor_graph import Model
 from abduce.model.space import Names
 from abduce.runtime import progress
-from abduce.runtime.arrays import Floats, frozen
+from abduce.runtime.arrays import Floats, Ints, frozen
 
 
 class LoopyPropagation:
@@ -43,6 +43,7 @@ class LoopyPropagation:
         self._max_iterations = whole_number(max_iterations, "max_iterations", 1)
         self._model = checked_model(model)
         self._graph = FlatGraph(model)
+        self._all_targets = self._select(model.variables)
 
     def marginals(
         self, evidence: Findings | None = None, targets: Names | None = None
@@ -51,7 +52,7 @@ class LoopyPropagation:
 
         Findings are refused as impossible only when they are, but loops can hide that they are.
         """
-        layout = Layout(self._model, self._model.resolve(targets))
+        layout, wanted = self._all_targets if targets is None else self._select(targets)
         run = _Run(self._graph, Evidence.of(self._model, evidence))
         iterations, residual = 0, math.inf
         with progress.task("Propagating"):
@@ -65,15 +66,20 @@ class LoopyPropagation:
                 "try more of them, or some damping"
             )
             warnings.warn(message, AbduceWarning, stacklevel=2)
-        wanted = [probabilities[self._graph.layout.places[name][0]] for name in layout.places]
         return LoopyPosterior(
             layout,
-            frozen(np.concatenate([np.empty(0), *wanted])),
+            frozen(probabilities[wanted]),
             log_evidence,
             converged=converged,
             iterations=iterations,
             residual=residual,
         )
+
+    def _select(self, targets: Names) -> tuple[Layout, Ints]:
+        """The layout of a result, and where its entries lie among all the beliefs."""
+        layout = Layout(self._model, self._model.resolve(targets))
+        places = (self._graph.layout.places[name][0] for name in layout.places)
+        return layout, np.array([i for at in places for i in range(at.start, at.stop)], np.intp)
 
 
 class _Run:
@@ -108,6 +114,8 @@ class _Run:
         if log_totals.min() == -math.inf:
             raise self._evidence.impossible()
         probabilities = np.exp(self._beliefs - log_totals.repeat(graph.sizes))
+        if is_certain(self._evidence):
+            return probabilities, 0.0
         return probabilities, log_factor_totals + float((1 - graph.degrees) @ log_totals)
 
 

@@ -85,10 +85,15 @@ def weighted_sum(table: Factor, messages: Iterable[Factor]) -> Factor:
     return table
 
 
+def is_certain(evidence: Evidence) -> bool:
+    """Whether the log evidence is exactly zero, which a sum would give only up to rounding."""
+    return isinstance(evidence.space, Network) and not evidence.variables
+
+
 def log_evidence_from(parts: Iterable[Factor], evidence: Evidence) -> float:
     """log P(findings), given for each unconnected part a factor that sums to its share."""
-    if isinstance(evidence.space, Network) and not evidence.variables:
-        return 0.0  # Exactly, which the sums are only up to rounding.
+    if is_certain(evidence):
+        return 0.0
     log_evidence = math.fsum(part.log_total for part in parts)
     if log_evidence == -math.inf:
         raise evidence.impossible()

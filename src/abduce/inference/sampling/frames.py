@@ -8,6 +8,7 @@ import polars as pl
 from abduce.errors import TooCostly
 from abduce.inference.sampling.sampler import Sampler, drawable, whole_number
 from abduce.model.network import Network
+from abduce.model.variable import Variable
 from abduce.runtime.memory import in_bytes, memory_limit
 from abduce.runtime.threads import in_parallel, spans, thread_count
 
@@ -47,7 +48,7 @@ class _Frames:
         )
         self.bytes_per_case = self._sampler.bytes_per_case
         distinct = {variable.states for variable in network.variables.values()}
-        self._enums = {states: pl.Enum(states) for states in distinct}
+        self._states = {states: pl.Series(states, dtype=pl.Enum(states)) for states in distinct}
 
     def cases_in(self, size: int) -> int:
         return max(size // self.bytes_per_case, 256)
@@ -55,9 +56,14 @@ class _Frames:
     def between(self, start: int, stop: int) -> pl.DataFrame:
         codes = self._sampler.empty(stop - start)
         tasks = spans(stop - start, self.cases_in(_BYTES_A_TASK))
-        in_parallel(partial(self._sampler.draw, codes, start), tasks, thread_count())
+        threads = thread_count() if len(tasks) > 1 else 1
+        in_parallel(partial(self._sampler.draw, codes, start), tasks, threads)
         drawn = dict(zip(self._network.topological_order, codes, strict=True))
-        return pl.DataFrame(
-            pl.Series(name, drawn[name]).cat.to(self._enums[variable.states])
-            for name, variable in self._network.variables.items()
-        )
+
+        def column(variable: Variable) -> pl.Series:
+            # Indexing the states is several times faster than `cat.to`.
+            return self._states[variable.states][pl.Series(drawn[variable.name])].alias(
+                variable.name
+            )
+
+        return pl.DataFrame(in_parallel(column, self._network.variables.values(), threads))
