@@ -27,7 +27,6 @@ BLOCK_BYTES = 2**23
 _SEPARATORS = ",;\t|"
 _MOST_SPELLINGS = 255
 _TEXT = re.compile(rb"[^\r\n]")
-_LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
 @dataclass(frozen=True)
@@ -115,6 +114,20 @@ class DelimitedTable(RecordTable):
             named = {header: columns[self._positions[header]] for header in wanted.headers}
             yield Cells.of(frame.height, named, wanted)
 
+    def place(self, row: int) -> str:
+        cursor = self._after_header()
+        for block in cursor.blocks():
+            lines = block.count(b"\n")
+            if 0 < lines <= row and b'"' not in block and not _has_lone_return(block):
+                row -= lines  # Each is a row, so a long file need not be parsed.
+                cursor.line += lines
+                continue
+            for line, _ in cursor.records(block):
+                if row == 0:
+                    return f"line {line}"
+                row -= 1
+        raise IndexError(row)
+
     def estimated_rows(self) -> int | None:
         if self._content.size is None or not self._sample:
             return None
@@ -154,12 +167,10 @@ class _BlockReader:
         self._spellings = spellings
         self._as_text: dict[str, pl.DataType] = {str(at): pl.String() for at in range(width)}
         self._as_states = self._schema()
-        # Under a header of ours, a block's first bytes cannot pass for a compressed file's.
-        self._header = f"{dialect.separator.join(self._as_text)}\n".encode()
 
     def read(self, block: bytes) -> pl.DataFrame | None:
         """All the columns of a block, or None if it is irregular."""
-        if self._dialect.padded_quotes or (b"\r" in block and _LONE_RETURN.search(block)):
+        if self._dialect.padded_quotes or _has_lone_return(block):
             return None
         frame = self._parse(block, self._as_states)
         if frame is None and (frame := self._parse(block, self._as_text)) is not None:
@@ -167,9 +178,10 @@ class _BlockReader:
         return frame if frame is not None and self._rows_are_full(block, frame) else None
 
     def _parse(self, block: bytes, schema: dict[str, pl.DataType]) -> pl.DataFrame | None:
-        with suppress(pl.exceptions.PolarsError):
-            text = self._header + block
-            return pl.read_csv(text, separator=self._dialect.separator, schema=schema)
+        # OSError: Polars takes text that begins like a compressed file for one.
+        with suppress(pl.exceptions.PolarsError, OSError):
+            separator = self._dialect.separator
+            return pl.read_csv(block, has_header=False, separator=separator, schema=schema)
         return None
 
     def _schema(self) -> dict[str, pl.DataType]:
@@ -195,12 +207,14 @@ class _BlockReader:
         return int(np.count_nonzero(separators)) == frame.height * (frame.width - 1)
 
 
+def _has_lone_return(block: bytes) -> bool:
+    return b"\r" in block and re.search(rb"\r(?!\n)", block) is not None
+
+
 def _layout(content: Content, matcher: HeaderMatcher) -> tuple[_Dialect, Header, list[list[str]]]:
     """The dialect under which a header names the most variables, that header, and the top rows."""
     lines = (line for block in blocks(content) for line in lines_in(block))
     top = b"".join(islice(lines, HEAD_ROWS)).decode()
-    if "\0" in top:
-        raise AbduceError("this is not a table: it holds bytes that are not text")
     layouts = []
     for separator in [separator for separator in _SEPARATORS if separator in top] or [","]:
         padded = re.search(f'(^|{re.escape(separator)}) +"[^"]', top, re.MULTILINE) is not None
@@ -211,6 +225,8 @@ def _layout(content: Content, matcher: HeaderMatcher) -> tuple[_Dialect, Header,
             head.extend(list(cells) for _, cells in islice(records, HEAD_ROWS))
         if header := find_header(head, matcher):
             layouts.append((dialect, header, head))
+    if "\0" in top and not any(header.variables for _, header, _ in layouts):
+        raise AbduceError("this is not a table, or is UTF-16 with no byte-order mark to say so")
     if not layouts:
         raise AbduceError("a quote in the header is not closed" if top.strip() else "it is empty")
     return max(layouts, key=lambda layout: (layout[1].variables, layout[1].width))

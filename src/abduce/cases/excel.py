@@ -100,7 +100,7 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
 def _as_text(value: object) -> str:
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
-    return "" if value is None or value == "#N/A" else str(value)
+    return "" if value is None else str(value)
 
 
 def write_excel(stream: BinaryIO, frames: Iterable[pl.DataFrame]) -> None:

@@ -1,10 +1,11 @@
 """Finding the header of a table, and the variables that its columns stand for."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from abduce.errors import AbduceError, closest, listing
 from abduce.model.matching import NameMatcher, folded
@@ -14,6 +15,7 @@ HEAD_ROWS = 100
 """The header must be among this many rows at the top of a file."""
 
 _SLIP_LIKENESS = 0.8
+_BOOKKEEPING = frozenset({"case", "date", "id", "index", "name", "note", "notes", "row", "time"})
 
 
 class HeaderMatcher:
@@ -28,13 +30,13 @@ class HeaderMatcher:
         groups: dict[str, list[str]] = {}
         for variable in self._variables.values():
             if variable.label and variable.label.strip():
-                groups.setdefault(_unwrapped(variable.label), []).append(variable.name)
+                groups.setdefault(folded(_tidied(variable.label)), []).append(variable.name)
         return groups
 
     def variable(self, header: str) -> str | None:
-        if (name := self._names.find(header)) is not None:
+        if (name := self._names.find(header) or self._names.find(_tidied(header))) is not None:
             return name
-        matches = self._by_label.get(_unwrapped(header), [])
+        matches = self._by_label.get(folded(_tidied(header)), [])
         if len(matches) > 1:
             raise AbduceError(f"the header {header!r} is the label of each of {listing(matches)}")
         return matches[0] if matches else None
@@ -109,14 +111,24 @@ def is_slip(header: str, name: str) -> bool:
     >>> is_slip("id", "dp")
     False
     """
-    typed, meant = (re.sub(r"[\W_]", "", folded(text)) for text in (header, name))
+    (typed, typed_marks), (meant, meant_marks) = (
+        _letters_and_marks(header),
+        _letters_and_marks(name),
+    )
     if typed == meant:
         return bool(meant)
-    if re.findall(r"\d+", typed) != re.findall(r"\d+", meant) or meant.isdigit():
+    if typed_marks != meant_marks or typed in _BOOKKEEPING:
         return False
     return _swaps_neighbours(typed, meant) or (
         abs(len(typed) - len(meant)) <= 2 and closest(typed, [meant], _SLIP_LIKENESS) is not None
     )
+
+
+@lru_cache(maxsize=2**14)
+def _letters_and_marks(name: str) -> tuple[str, list[str]]:
+    """A name without punctuation, and the numbers and lone letters that tell it from its kin."""
+    words = re.findall(r"\d+|[^\W\d_]+", folded(name))
+    return "".join(words), [word for word in words if word.isdigit() or len(word) == 1]
 
 
 def _swaps_neighbours(typed: str, meant: str) -> bool:
@@ -126,6 +138,6 @@ def _swaps_neighbours(typed: str, meant: str) -> bool:
     )
 
 
-def _unwrapped(text: str) -> str:
-    """A label without the line breaks that make it fit a cell."""
-    return " ".join(folded(text).split())
+def _tidied(text: str) -> str:
+    """A header with its accents composed, and without the line breaks that make it fit a cell."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))

@@ -12,6 +12,8 @@ from abduce.model.variable import distinct_names
 
 MAX_KEYS = 100_000
 
+_ONE_A_LINE = "JSON Lines needs one whole object on each line, with no list around them"
+
 
 class JsonLinesTable(RecordTable):
     def __init__(self, content: Content) -> None:
@@ -41,11 +43,11 @@ class JsonLinesTable(RecordTable):
                 try:
                     case = decoder.decode(text)
                 except json.JSONDecodeError as error:
-                    raise AbduceError(f"not a whole JSON object ({error.msg})") from error
+                    raise AbduceError(f"{_ONE_A_LINE} ({error.msg})") from error
                 except RecursionError as error:
                     raise AbduceError("its values are nested too deeply") from error
                 if not isinstance(case, dict):
-                    raise AbduceError("JSON Lines needs one object on each line")
+                    raise AbduceError(_ONE_A_LINE)
             yield line, case
 
 

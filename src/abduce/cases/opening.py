@@ -22,6 +22,8 @@ from abduce.runtime.files import about_file
 Cases = Any
 """A path, "-" for standard input, a pandas, Polars or Arrow frame, or a NumPy matrix."""
 
+_JSON_START = re.compile(r'\[$|\[?\s*\{\s*("|\}|$)')
+_JSON_NAME = re.compile(r"\.(jsonl|ndjson)(\.gz|\.zip)?$", re.IGNORECASE)
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -32,12 +34,12 @@ def open_cases(cases: Cases, space: StateSpace) -> CaseSource:
     path = os.fsdecode(cases)
     name = "standard input" if path == STANDARD_STREAM else path
     with about_file(name):
-        table = _file_table(Content(path), HeaderMatcher(space))
+        table = _file_table(Content(path), HeaderMatcher(space), path)
     return CaseSource(table, space, name)
 
 
-def _file_table(content: Content, matcher: HeaderMatcher) -> Table:
-    """A file's kind is told by what is in it: a pipe has no suffix, and a suffix can be wrong."""
+def _file_table(content: Content, matcher: HeaderMatcher, path: str) -> Table:
+    """What is in a file counts before its name: a pipe has no suffix, and one can be wrong."""
     if content.starts_with(b"PAR1\x15"):
         return ParquetTable(content)
     if content.starts_with(b"PK\x03\x04"):
@@ -48,6 +50,6 @@ def _file_table(content: Content, matcher: HeaderMatcher) -> Table:
         first = next((text for _, text in lines if not text.startswith("%")), "")
     if first.lower().startswith(("@relation", "@attribute")):
         return ArffTable(content)
-    if first == "[" or re.match(r'\[?\s*\{\s*("|\}|$)', first):
+    if _JSON_START.match(first) or (first and _JSON_NAME.search(path)):
         return JsonLinesTable(content)
     return DelimitedTable(content, matcher)

@@ -10,16 +10,17 @@ import numpy as np
 import polars as pl
 
 from abduce.cases.headers import HeaderMatcher, is_slip
+from abduce.cases.spelling import states_shown
 from abduce.cases.table import Cells, Table, Wanted
 from abduce.cases.values import (
     BadCell,
     Encoder,
     code_type,
-    states_shown,
     values_used,
-    weights_in,
+    with_enums_indexed,
 )
-from abduce.errors import AbduceError, listing, mend
+from abduce.cases.weights import weights_in
+from abduce.errors import AbduceError, listing, located, mend
 from abduce.model.matching import NameMatcher, is_blank
 from abduce.model.space import StateSpace
 from abduce.runtime.arrays import Floats, Ints
@@ -153,7 +154,9 @@ class CaseSource:
         with self.in_errors():
             for name in stateless:
                 header = self.column_of[name]
-                if not (states := states_shown([*values[header]], self._table.decimal_comma)):
+                with located(f"column {header!r}"):
+                    states = states_shown(values[header], self._table.decimal_comma)
+                if not states:
                     raise AbduceError(f"{name} lists no states, and its column shows none")
                 completed[name] = replace(variables[name], states=states)
         return CaseSource(self._table, StateSpace(completed.values()), self.name)
@@ -176,7 +179,7 @@ class CaseSource:
         first_row = 0
         with self.in_errors():
             for cells in self._table.batches(wanted):
-                yield first_row, cells
+                yield first_row, replace(cells, states=with_enums_indexed(cells.states))
                 first_row += cells.height
 
     @contextmanager

@@ -1,6 +1,7 @@
 """Text files as blocks of whole lines in UTF-8, however they were saved."""
 
 import codecs
+import math
 import re
 from collections.abc import Generator, Iterator
 from typing import IO
@@ -11,27 +12,26 @@ from abduce.errors import AbduceError
 MAX_LINE_BYTES = 2**24
 SMALL_BLOCK = 2**16
 
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]
 _LINE = re.compile(rb"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
 
 
 def blocks(content: Content, size: int = SMALL_BLOCK) -> Iterator[bytes]:
     """The text in a small piece, which is cheap to search for a header, then ones of about `size`.
 
-    Only empty lines at the end of the file make a piece with nothing else in it.
+    Empty lines at the end of the file, and no others, make a piece with nothing else in it.
     """
     rest = b""
     with content.open() as stream:
         for chunk in _as_utf8(stream, size):
-            text = rest + chunk
-            end = _end_of_lines(text)
-            rest = text[end:]
+            if end := _end_of_lines(chunk):
+                yield rest + memoryview(chunk)[:end]
+                rest = b""
+            rest += chunk[end:]
             if len(rest) > MAX_LINE_BYTES:
                 raise AbduceError(f"a line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
-            if end:
-                yield text[:end]
-    if rest:
-        yield rest
+    end = _end_of_lines(rest) if rest.endswith(b"\n") else 0
+    yield from filter(None, (rest[:end], rest[end:]))
 
 
 def lines_in(block: bytes) -> list[bytes]:
@@ -60,7 +60,7 @@ def _end_of_lines(text: bytes) -> int:
 def _as_utf8(stream: IO[bytes], size: int) -> Iterator[bytes]:
     # ASCII is the same in all the narrow encodings, so the first other text is what tells.
     chunk = stream.read(min(size, SMALL_BLOCK))
-    while chunk.isascii() and b"\0" not in chunk:
+    while chunk.isascii():
         if not chunk:
             return
         yield chunk
@@ -80,7 +80,15 @@ def _as_utf8(stream: IO[bytes], size: int) -> Iterator[bytes]:
 def _encoding_of(sample: bytes) -> str:
     from charset_normalizer import from_bytes  # Plain files do without its start-up time.
 
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    # Tables hold no prose to judge by, so the first encoding that fits wins.
+    match = from_bytes(
+        sample,
+        cp_isolation=_ENCODINGS,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
         raise AbduceError("this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return match.encoding

@@ -1,20 +1,18 @@
 """From the cells of a column to the codes of states, looking at each distinct value once."""
 
-import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
+from abduce.cases.spelling import POINT_EITHER_WAY, either_way, respelled
 from abduce.cases.table import Column, Indexed
 from abduce.errors import AbduceError
-from abduce.model.matching import BLANK, folded, is_blank, matcher_for, meaning_of, number_in
-from abduce.runtime.arrays import Floats, Ints
+from abduce.model.matching import BLANK, matcher_for, number_in
+from abduce.runtime.arrays import Ints
 
+_FEW_MOVES = 4
 _BYTE_VALUES = 255  # One more is kept for "no value".
-_COMMA_NUMBER = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
-_MAYBE_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
 
 
 class BadCell(Exception):
@@ -34,6 +32,7 @@ class Encoder:
     """Turns columns into the codes of some states. It remembers the values that it has met."""
 
     def __init__(self, states: tuple[str, ...], decimal_comma: bool) -> None:
+        self._states = states
         self._matcher = matcher_for(states)
         self._decimal_comma = decimal_comma
         self._known = {state: code for code, state in enumerate(states)}
@@ -41,8 +40,12 @@ class Encoder:
     def encode(self, column: Column, variable: str, out: Ints) -> None:
         values, indices = cells = indexed(column)
         codes = self._codes(cells, variable)
-        if codes == list(range(len(values))):
+        moves = {index: code - index for index, code in enumerate(codes) if code != index}
+        if len(moves) <= _FEW_MOVES and len(values) <= 2**6:
+            # Whole-array arithmetic on bytes beats any lookup, and a clean column needs none.
             out[:] = indices
+            for index, move in moves.items():
+                out += (indices == index).view(np.int8) * out.dtype.type(move)
         elif indices.itemsize == out.itemsize == 1:
             # Several times faster than NumPy's indexing, which first widens every index.
             lookup = bytes(code % 256 for code in codes).ljust(256, b"\xff")
@@ -70,23 +73,36 @@ class Encoder:
         if not isinstance(value, str):
             return self._matcher.code(value, variable)
         if value not in self._known:
+            if POINT_EITHER_WAY.match(value) and self._are_states(value, value.replace(".", "")):
+                raise either_way(value)
             try:
                 self._known[value] = self._matcher.code(value, variable)
             except AbduceError:
-                if not _COMMA_NUMBER.fullmatch(value):
-                    raise
-                number = with_decimal_point(value, self._decimal_comma)
-                self._known[value] = self._matcher.code(number, variable)
+                plain = respelled(value, self._decimal_comma)
+                self._known[value] = self._matcher.code(plain, variable)
         return self._known[value]
+
+    def _are_states(self, *numbers: str) -> bool:
+        return set(map(number_in, numbers)) <= set(map(number_in, self._states))
+
+
+def with_enums_indexed(columns: Mapping[str, Column]) -> dict[str, Column]:
+    """The same columns. Opening up all the Enums in one query costs less than a query for each."""
+    types = {key: column.dtype for key, column in columns.items() if isinstance(column, pl.Series)}
+    enums = {key: dtype for key, dtype in types.items() if isinstance(dtype, pl.Enum)}
+    opened = dict(columns)
+    if enums:
+        frame = pl.DataFrame({key: columns[key] for key in enums}).select(pl.all().to_physical())
+        for (key, dtype), indices in zip(enums.items(), frame.get_columns(), strict=True):
+            opened[key] = _with_nulls(dtype.categories.to_list(), indices)
+    return opened
 
 
 def indexed(column: Column) -> Indexed:
-    """A column's distinct values and their places, at no cost where it is stored that way."""
+    """A column's distinct values and their places."""
     if isinstance(column, Indexed):
         return column
     dtype = column.dtype
-    if isinstance(dtype, pl.Enum):
-        return _with_nulls(dtype.categories.to_list(), column.to_physical())
     if dtype == pl.Boolean:
         return _with_nulls([False, True], column.cast(pl.UInt8))
     if column.null_count() == len(column):
@@ -110,87 +126,6 @@ def values_used(column: Column) -> list[object]:
     """The distinct values that some cell holds."""
     cells = indexed(column)
     return [cells.values[position] for position in sorted(_positions_used(cells))]
-
-
-def states_shown(values: Sequence[object], decimal_comma: bool) -> tuple[str, ...]:
-    """The states that a column's values spell, in an order that does not depend on the rows'.
-
-    >>> states_shown(["10", 2.0, "2", "?", "0,5"], decimal_comma=False)
-    ('0.5', '2', '10')
-    >>> states_shown(["yes ", "No", "Yes", "TRUE"], decimal_comma=False)
-    ('No', 'Yes')
-    """
-    texts = {_plain(str(value), decimal_comma) for value in values if not is_blank(value)}
-    meanings = {text: meaning_of(text) for text in texts}
-    is_pair = set(meanings.values()) == {False, True}
-    spellings: dict[object, str] = {}
-    # Of several spellings of one state, a word beats a digit, and "Yes" beats "YES" and "y".
-    for text in sorted(texts, key=lambda t: (folded(t) not in ("no", "yes"), *_neatness(t))):
-        number = number_in(text)
-        key = meanings[text] if is_pair else folded(text) if number is None else number
-        spellings.setdefault(key, text)
-    if is_pair:
-        return spellings[False], spellings[True]
-    return tuple(sorted(spellings.values(), key=_natural_order))
-
-
-def weights_in(column: pl.Series, decimal_comma: bool) -> Floats:
-    """A column's numbers, which must be finite and not negative. Blanks are NaN."""
-    if column.dtype.is_numeric():
-        weights = column.cast(pl.Float64).to_numpy()
-    else:
-        values, indices = indexed(column)
-        numbers = []
-        for position, value in enumerate(values):
-            try:
-                numbers.append(_number(value, decimal_comma))
-            except AbduceError as error:
-                if (cells := indices == position).any():
-                    raise BadCell(int(np.argmax(cells)), error) from None
-                numbers.append(np.nan)
-        weights = np.array([*numbers, np.nan])[indices]
-    if (bad := (weights < 0) | (weights == np.inf)).any():
-        row = int(np.argmax(bad))
-        raise BadCell(row, f"a weight must be finite and not negative, but is {weights[row]:g}")
-    return weights
-
-
-def _number(value: object, decimal_comma: bool) -> float:
-    if is_blank(value):
-        return np.nan
-    if (number := number_in(with_decimal_point(str(value), decimal_comma))) is None:
-        raise AbduceError(f"a weight must be a number, not {value!r}")
-    return float(number)
-
-
-def with_decimal_point(text: str, decimal_comma: bool) -> str:
-    """A number written with a decimal comma, rewritten with a point. Other text stays as it is."""
-    if not _COMMA_NUMBER.fullmatch(text):
-        return text
-    if not decimal_comma and _MAYBE_THOUSANDS.fullmatch(text):
-        raise AbduceError(
-            f"the comma in {text!r} could mark decimals or thousands; "
-            f"write {text.replace(',', '.').strip()} or {text.replace(',', '').strip()}"
-        )
-    return text.replace(",", ".")
-
-
-def _plain(text: str, decimal_comma: bool) -> str:
-    """A value without padding and, if it is a number, without idle decimals."""
-    with suppress(AbduceError):  # A state may be called "1,000", whichever number that is.
-        text = with_decimal_point(text, decimal_comma)
-    return re.sub(r"^([-+]?\d+)\.0*$", r"\1", text.strip())
-
-
-def _neatness(text: str) -> tuple[bool, bool, int, str]:
-    return not text.isalpha(), text.isupper(), len(text), text
-
-
-def _natural_order(text: str) -> tuple[object, ...]:
-    """Numbers by value, then words by the alphabet, with "s2" before "s10"."""
-    if (number := number_in(text)) is not None:
-        return 0, number
-    return 1, re.sub(r"\d+", lambda digits: digits[0].zfill(20), folded(text)), text
 
 
 def _index_type(values: int) -> pl.UInt8 | pl.Int32:

@@ -5,8 +5,10 @@ import numpy as np
 from abduce.runtime.arrays import Floats, Ints
 from abduce.runtime.jit import inlined, kernel
 
-_BLOCK = 2048  # Rows whose cell numbers stay in the fastest cache.
-_SMALL = 1024  # Cells in a table that is worth tallying several times over.
+SMALL_TABLE = 2048
+"""The cells of a table that fits the fastest cache several times over."""
+
+_BLOCK = 2048  # Cases whose cells are found at a time.
 _TALLIES = 4
 
 
@@ -33,11 +35,11 @@ def count_cases(
     """
     cells = np.empty(_BLOCK, np.uint32)
     # Most cases fall in the same few cells. With one tally, each addition would wait for the last.
-    tallies = np.empty((_TALLIES, _SMALL), np.int64)
+    tallies = np.empty((_TALLIES, SMALL_TABLE), np.uint32)
     for table in range(len(first_cell) - 1):
         scope = members[first_member[table] : first_member[table + 1]]
         totals = counts[first_cell[table] : first_cell[table + 1]]
-        tallied = len(totals) if len(weights) == 0 and len(totals) <= _SMALL else 0
+        tallied = len(totals) if len(weights) == 0 and len(totals) <= SMALL_TABLE else 0
         for tally in range(_TALLIES):
             for cell in range(tallied):
                 tallies[tally, cell] = 0
