@@ -109,7 +109,7 @@ class DelimitedTable(RecordTable):
             if (frame := reader.read(block)) is None:
                 yield from self._batched(cursor.records(block), wanted)
                 continue
-            cursor.line += block.count(b"\n") if b'"' in block else frame.height
+            cursor.line += frame.height
             columns = frame.get_columns()
             named = {header: columns[self._positions[header]] for header in wanted.headers}
             yield Cells.of(frame.height, named, wanted)
@@ -175,7 +175,7 @@ class _BlockReader:
         frame = self._parse(block, self._as_states)
         if frame is None and (frame := self._parse(block, self._as_text)) is not None:
             self._learn_spellings(frame)
-        return frame if frame is not None and self._rows_are_full(block, frame) else None
+        return frame if frame is not None and self._is_regular(block, frame) else None
 
     def _parse(self, block: bytes, schema: dict[str, pl.DataType]) -> pl.DataFrame | None:
         # OSError: Polars takes text that begins like a compressed file for one.
@@ -196,11 +196,14 @@ class _BlockReader:
                 del self._spellings[position]
         self._as_states = self._schema()
 
-    def _rows_are_full(self, block: bytes, frame: pl.DataFrame) -> bool:
-        """Polars refuses a row with too many cells, but fills up one with too few."""
+    def _is_regular(self, block: bytes, frame: pl.DataFrame) -> bool:
+        """Whether each line became one row, and had a cell for each column."""
+        text = np.frombuffer(block, np.uint8)
+        if b'"' in block and np.count_nonzero(text[:-1] == ord("\n")) + 1 != frame.height:
+            return False
+        # Polars refuses a row with too many cells, but fills up one with too few.
         if not frame.to_series(-1).has_nulls():
             return True
-        text = np.frombuffer(block, np.uint8)
         separators = text == ord(self._dialect.separator)
         if b'"' in block:
             separators &= ~np.logical_xor.accumulate(text == ord('"'))

@@ -87,6 +87,14 @@ class ParquetTable(LazyTable):
         self._content = content  # Its file may be a temporary one, which lasts while it is held.
         super().__init__(pl.scan_parquet(content.as_file(), glob=False))
 
+    def batches(self, wanted: Wanted) -> Iterator[Cells]:
+        rows = 0
+        for cells in super().batches(wanted):
+            rows += cells.height
+            yield cells
+        if rows != self.estimated_rows():  # On some damage, Polars just stops.
+            raise AbduceError(f"the file is damaged: it ends early, after {counted(rows, 'row')}")
+
     def place(self, row: int) -> str:
         return f"row {row + 1}"
 

@@ -12,6 +12,7 @@ from abduce.errors import AbduceError
 MAX_LINE_BYTES = 2**24
 SMALL_BLOCK = 2**16
 
+_BYTE_ORDER_MARK = "\ufeff"  # Joining files leaves one in the middle too.
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]
 _LINE = re.compile(rb"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
 
@@ -69,9 +70,9 @@ def _as_utf8(stream: IO[bytes], size: int) -> Iterator[bytes]:
         chunk += more
     decoder = codecs.getincrementaldecoder(_encoding_of(chunk))()
     try:
-        yield decoder.decode(chunk).removeprefix("\ufeff").encode()
-        while chunk := stream.read(size):
-            yield decoder.decode(chunk).encode()
+        while chunk:
+            yield decoder.decode(chunk).replace(_BYTE_ORDER_MARK, "").encode()
+            chunk = stream.read(size)
         decoder.decode(b"", final=True)
     except UnicodeError as error:
         raise AbduceError("the text changes its encoding midway; save it as UTF-8") from error

@@ -6,6 +6,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
+from abduce.cases.distinct import distinct_cases
 from abduce.learning.kernel import SMALL_TABLE, count_cases
 from abduce.runtime.arrays import Floats, Ints
 from abduce.runtime.threads import in_parallel, spans
@@ -102,9 +103,7 @@ class DistinctCases:
         self.weights: Floats = np.empty(0)
 
     def add(self, codes: Ints, weights: Floats | None = None) -> None:
-        cases = np.ascontiguousarray(np.hstack([self.codes, codes[self._scope]]).T)
+        cases, which = distinct_cases(np.hstack([self.codes, codes[self._scope]]))
         amounts = np.hstack([self.weights, np.ones(codes.shape[1]) if weights is None else weights])
-        as_bytes = cases.view(f"V{cases.itemsize * len(self._scope)}").ravel()
-        _, first, group = np.unique(as_bytes, return_index=True, return_inverse=True)
-        totals = np.bincount(group, amounts).astype(np.float64)
-        self.codes, self.weights = cases[first[totals > 0]].T, totals[totals > 0]
+        totals = np.bincount(which, amounts).astype(np.float64)
+        self.codes, self.weights = cases[:, totals > 0], totals[totals > 0]
