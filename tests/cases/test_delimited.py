@@ -71,7 +71,7 @@ REFUSED = {
     "'pump' and 'PUMP' both stand for": CLEAN.replace("dose", "PUMP"),
     "line 2: a quote is not closed": CLEAN.replace("bas", '"bas'),
     "line 3: a quote is not closed": 'pump,note\nno,\nno,"big\nyes,\nno,5" disk\n',
-    "line 2: a quote is not closed where": 'pump,a,b\nno,"x ,"x"\n,""",\nno,,\n',
+    "line 2 has 2 cells": 'pump,a,b\nno,"x ,"x"\n,""",\nno,,\n',
     "'1,000' could mark decimals or thousands": 'dose\n"1,000"\n',
     "it is empty": "\n \n",
     "not a table": b"\0\1\2\3",
