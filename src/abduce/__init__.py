@@ -11,7 +11,18 @@ if TYPE_CHECKING:
     from abduce.examples import example as example
     from abduce.formats import load as load
     from abduce.formats import save as save
+    from abduce.inference.approximate.loopy import LoopyPropagation as LoopyPropagation
+    from abduce.inference.approximate.weighting import LikelihoodWeighting as LikelihoodWeighting
+    from abduce.inference.classic.arrays import variable_elimination as variable_elimination
+    from abduce.inference.classic.elimination import VariableElimination as VariableElimination
+    from abduce.inference.classic.pearl import Pearl as Pearl
+    from abduce.inference.classic.sum_product import SumProduct as SumProduct
+    from abduce.inference.engine import Engine as Engine
+    from abduce.inference.explanation import Explanation as Explanation
     from abduce.inference.posterior import Posterior as Posterior
+    from abduce.inference.sampling import sample as sample
+    from abduce.learning import BDeu as BDeu
+    from abduce.learning import fit as fit
     from abduce.model.factor import Factor as Factor
     from abduce.model.factor_graph import FactorGraph as FactorGraph
     from abduce.model.network import Network as Network
@@ -22,17 +33,28 @@ if TYPE_CHECKING:
 _HOMES = {
     "AbduceError": "errors",
     "AbduceWarning": "errors",
+    "BDeu": "learning",
+    "Engine": "inference.engine",
+    "Explanation": "inference.explanation",
     "Factor": "model.factor",
     "FactorGraph": "model.factor_graph",
     "ImpossibleEvidence": "errors",
+    "LikelihoodWeighting": "inference.approximate.weighting",
+    "LoopyPropagation": "inference.approximate.loopy",
     "Network": "model.network",
     "NoisyMax": "model.noisy_max",
+    "Pearl": "inference.classic.pearl",
     "Posterior": "inference.posterior",
+    "SumProduct": "inference.classic.sum_product",
     "TooCostly": "errors",
     "Variable": "model.variable",
+    "VariableElimination": "inference.classic.elimination",
     "example": "examples",
+    "fit": "learning",
     "load": "formats",
+    "sample": "inference.sampling",
     "save": "formats",
+    "variable_elimination": "inference.classic.arrays",
 }
 
 __all__ = list(_HOMES)

@@ -1,9 +1,11 @@
 """The errors and warnings that abduce raises, and the phrases that their messages share."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
+from numbers import Integral
 
 
 class AbduceError(ValueError):
@@ -30,6 +32,18 @@ class TooCostly(AbduceError):
 
 class AbduceWarning(UserWarning):
     """Something that did not stop the work, but that its owner should know."""
+
+
+def warn(message: str) -> None:
+    """Issue an `AbduceWarning`."""
+    warnings.warn(message, AbduceWarning, stacklevel=2)
+
+
+def whole_number(value: object, name: str, least: int) -> int:
+    """An option's value, checked."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise AbduceError(f"{name} must be a whole number, {least} or more, not {value!r}")
+    return int(value)
 
 
 @contextmanager

@@ -50,6 +50,7 @@ class CaseSource:
 
     Attributes:
         name: What messages call the file. A frame has none.
+        columns: The headers as written.
         column_of: The header of each variable that has a column.
         other_columns: The headers that name no variable.
     """
@@ -63,6 +64,7 @@ class CaseSource:
                 HeaderMatcher(space).columns(table.columns)
             )
         matched = set(self.column_of.values())
+        self.columns = table.columns
         self.other_columns = tuple(header for header in table.columns if header not in matched)
 
     def in_errors(self) -> AbstractContextManager[None]:

@@ -7,7 +7,7 @@ unlike logarithms this loses no precision.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,24 @@ class Wide:
         mantissa = np.asarray(values, dtype=np.float64)
         measured = cls(mantissa, 0, *_bounds(mantissa))
         return measured if measured.high < _REACH else measured.tightened()
+
+    @classmethod
+    def assembled(cls, shape: Sequence[int], pieces: Iterable[tuple[Any, "Wide"]]) -> "Wide":
+        """An array that is filled by putting each piece at its index."""
+        mantissa = np.empty(shape)
+        exponent: int | Ints | None = None
+        low, high = math.inf, -math.inf
+        for index, piece in pieces:
+            mantissa[index] = piece.mantissa
+            low, high = min(low, piece.low), max(high, piece.high)
+            if exponent is None:
+                exponent = piece.exponent if piece.shares_exponent else 0
+            if isinstance(exponent, int):
+                if piece.shares_exponent and piece.exponent == exponent:
+                    continue
+                exponent = np.full(shape, exponent, dtype=np.int32)
+            exponent[index] = piece.exponent
+        return cls(mantissa, 0 if exponent is None else exponent, low, high)
 
     @property
     def shape(self) -> tuple[int, ...]:

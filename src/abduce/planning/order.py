@@ -16,13 +16,15 @@ def elimination_order(
     keep: Collection[int] = (),
     heuristic: Heuristic = "min-fill",
     random: Random | None = None,
+    last: Collection[int] = (),
 ) -> list[int]:
     """The variables in `scopes`, but for `keep`, taking the cheapest to eliminate each time.
 
     Eliminating a variable joins its neighbours to each other. "min-size" takes the variable that
     makes the smallest factor, "min-fill" the one that adds the fewest edges, and
     "weighted-min-fill" counts each new edge as the product of its ends' sizes. `random` blurs
-    the scores, so that each call gives another good order.
+    the scores, so that each call gives another good order. The variables in `last` wait for all
+    the others.
 
     >>> elimination_order([(0, 1), (0, 2), (0, 3)], sizes=[2, 4, 3, 2], keep=[1])
     [3, 2, 0]
@@ -31,11 +33,11 @@ def elimination_order(
     graph = _EliminationGraph(scopes, sizes, weights)
     blur = {v: random.uniform(1, _BLUR) if random else 1 for v in graph.neighbours}
 
-    def score(variable: int) -> tuple[float, float, int]:
+    def score(variable: int) -> tuple[bool, float, float, int]:
         fill, size = graph.fill[variable], graph.log_size[variable]
         if heuristic == "min-size":
-            return size + _LOG_UNIT * math.log2(blur[variable]), fill, variable
-        return fill * blur[variable], size, variable
+            return variable in last, size + _LOG_UNIT * math.log2(blur[variable]), fill, variable
+        return variable in last, fill * blur[variable], size, variable
 
     keep = set(keep)
     scores = {variable: score(variable) for variable in graph.neighbours if variable not in keep}

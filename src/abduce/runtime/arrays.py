@@ -9,6 +9,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+_FLOATS_A_LINE = 8
+
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
@@ -16,3 +18,10 @@ def frozen(array: _Array) -> _Array:
     """The same array, made read-only."""
     array.setflags(write=False)
     return array
+
+
+def aligned_floats(count: int) -> Floats:
+    """Uninitialised floats that start on a cache line, so that no vector straddles two."""
+    spare = np.empty(count + _FLOATS_A_LINE)
+    start = -spare.ctypes.data // spare.itemsize % _FLOATS_A_LINE
+    return spare[start : start + count]

@@ -31,6 +31,11 @@ def inlined(function: _Function) -> _Function:
     return cast(_Function, numba.njit(function, error_model="numpy", **options))
 
 
+def specialised(function: _Function, *arguments: object) -> _Function:
+    """A kernel's machine code for arguments of exactly these types, which it will not check."""
+    return cast(_Function, cast(Any, function).compile(tuple(map(numba.typeof, arguments))))
+
+
 class _CompilationNotice(event.Listener, threading.local):  # type: ignore[misc]
     """Tells whoever watches progress why a first run pauses."""
 

@@ -4,10 +4,9 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from numbers import Integral
 from typing import TypeVar
 
-from abduce.errors import AbduceError
+from abduce.errors import whole_number
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -19,9 +18,7 @@ def thread_count(threads: int | None = None) -> int:
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
-    if not isinstance(threads, Integral) or threads < 1:
-        raise AbduceError(f"threads must be a whole number, at least 1, not {threads!r}")
-    return int(threads)
+    return whole_number(threads, "threads", 1)
 
 
 def spans(length: int, step: int) -> list[slice]:

@@ -6,13 +6,12 @@ from numbers import Real
 
 import numpy as np
 
-from abduce.errors import AbduceError, AbduceWarning, counted
+from abduce.errors import AbduceError, AbduceWarning, counted, whole_number
 from abduce.inference.approximate.flat_graph import FlatGraph
 from abduce.inference.approximate.results import LoopyPosterior
 from abduce.inference.approximate.sweep import sweep
 from abduce.inference.classic.factors import checked_model, is_certain
 from abduce.inference.posterior import Layout
-from abduce.inference.sampling.sampler import whole_number
 from abduce.model.evidence import Evidence, Findings
 from abduce.model.factor_graph import Model
 from abduce.model.space import Names

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abduce.errors import AbduceError, AbduceWarning, counted
+from abduce.errors import AbduceError, AbduceWarning, counted, whole_number
 from abduce.inference.approximate.results import SampledPosterior
 from abduce.inference.posterior import Layout
-from abduce.inference.sampling.sampler import Sampler, drawable, whole_number
+from abduce.inference.sampling.sampler import Sampler, drawable
 from abduce.model.evidence import Evidence, Findings
 from abduce.model.network import Network
 from abduce.model.space import Names

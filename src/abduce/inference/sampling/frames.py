@@ -5,8 +5,8 @@ from functools import partial
 
 import polars as pl
 
-from abduce.errors import TooCostly
-from abduce.inference.sampling.sampler import Sampler, drawable, whole_number
+from abduce.errors import TooCostly, whole_number
+from abduce.inference.sampling.sampler import Sampler, drawable
 from abduce.model.network import Network
 from abduce.model.variable import Variable
 from abduce.runtime.memory import in_bytes, memory_limit

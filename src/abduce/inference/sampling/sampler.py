@@ -1,7 +1,6 @@
 """A network laid out in flat arrays for the kernel that draws cases."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from numbers import Integral
 
 import numpy as np
 
@@ -72,13 +71,6 @@ class Sampler:
         rows, entries = np.empty((2, _BLOCK), np.uint64)
         chances = np.empty(_BLOCK)
         draw_cases(*self._arrays, first, start, stop, codes, log_weights, rows, entries, chances)
-
-
-def whole_number(value: object, name: str, least: int) -> int:
-    """An option's value, checked."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise AbduceError(f"{name} must be a whole number, {least} or more, not {value!r}")
-    return int(value)
 
 
 def drawable(network: object) -> Network:

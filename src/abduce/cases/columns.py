@@ -1,0 +1,33 @@
+"""From codes and numbers back to the columns of a frame."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import polars as pl
+
+from abduce.model.matching import BLANK
+from abduce.runtime.arrays import Bools, Floats, Ints
+
+
+def state_column(name: str, states: tuple[str, ...], codes: Ints) -> pl.Series:
+    """An Enum column of the states that `codes` stand for, with nulls for blanks."""
+    positions = pl.Series(codes)
+    if codes.dtype.kind == "i" and codes.min(initial=0) == BLANK:
+        positions = positions.scatter(np.flatnonzero(codes == BLANK), None)
+    # Indexing the states is several times faster than `cat.to`.
+    return _states_as_enum(states)[positions].alias(name)
+
+
+def number_columns(names: Sequence[str], numbers: Floats, null: Bools) -> list[pl.Series]:
+    """A column that shares the memory of each row of `numbers`, and is null where `null` is."""
+    columns = list(map(pl.Series, names, numbers))
+    if not columns or not null.any():
+        return columns
+    masked = pl.when(pl.lit(pl.Series(~null))).then(pl.all()).name.keep()
+    return pl.DataFrame(columns).select(masked).get_columns()
+
+
+@lru_cache(maxsize=4096)
+def _states_as_enum(states: tuple[str, ...]) -> pl.Series:
+    return pl.Series(states, dtype=pl.Enum(states))

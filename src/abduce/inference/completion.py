@@ -1,0 +1,102 @@
+"""Filling the blanks of each row of a table with their likeliest states, taken together."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from abduce.cases import Cases, open_cases, write_table
+from abduce.cases.columns import state_column
+from abduce.cases.distinct import distinct_cases
+from abduce.errors import ImpossibleEvidence, counted, warn
+from abduce.execution.dense.traceback import heaviest, traced
+from abduce.inference.batch import Batch
+from abduce.inference.direct import Direct
+from abduce.inference.explanation import best_assignments
+from abduce.inference.reduction import Reduced
+from abduce.inference.rows import with_case
+from abduce.inference.tapes import Tapes
+from abduce.model.evidence import Evidence
+from abduce.model.matching import BLANK
+from abduce.planning.schedule import forward_schedule
+from abduce.runtime import progress
+from abduce.runtime.arrays import Ints
+from abduce.runtime.files import PathLike
+
+
+class Completion:
+    """One pass through a table. A row that cannot happen keeps its blanks."""
+
+    def __init__(self, direct: Direct, tapes: Tapes, cases: Cases) -> None:
+        self._direct, self._tapes = direct, tapes
+        variables = direct.product.model.variables
+        self._source = open_cases(cases, direct.product.model)
+        self._names = [name for name in variables if name in self._source.column_of]
+        self._source.check_near_misses(variables)
+        self._source.require_columns(self._names or variables)
+        self._filled_cells = 0
+
+    def as_frame(self) -> Any:
+        """The table as the kind of frame that it came in."""
+        return self._source.like_input(pl.concat(self._frames()))
+
+    def write(self, path: PathLike) -> int:
+        """Write the table to a file, and return how many cells were filled."""
+        write_table(path, self._frames())
+        return self._filled_cells
+
+    def _frames(self) -> Iterator[pl.DataFrame]:
+        source, product = self._source, self._direct.product
+        unfilled_rows = 0
+        with progress.task("Filling blanks", source.estimated_rows()) as advance:
+            for batch in source.batches(self._names, source.other_columns):
+                distinct, which = distinct_cases(batch.codes)
+                blanks = np.count_nonzero(distinct == BLANK, axis=0)
+                if len(gaps := np.flatnonzero(blanks)):
+                    given, codes = product.numbers(self._names), distinct[:, gaps]
+                    distinct[:, gaps] = _completions(self._direct, self._tapes, given, codes)
+                is_unfilled = (distinct == BLANK).any(axis=0)
+                unfilled_rows += int(is_unfilled[which].sum())
+                self._filled_cells += int((blanks * ~is_unfilled)[which].sum())
+                columns = batch.carried.to_dict()
+                for name, row in zip(self._names, distinct, strict=True):
+                    header = source.column_of[name]
+                    columns[header] = state_column(header, product.model.states(name), row[which])
+                yield pl.DataFrame([columns[header] for header in source.columns])
+                advance(len(which))
+        if unfilled_rows:
+            warn(f"blanks remain in {counted(unfilled_rows, 'row')} that the model rules out")
+
+
+def _completions(direct: Direct, tapes: Tapes, given: Sequence[int], codes: Ints) -> Ints:
+    evidence = Evidence.of(direct.product.model, None)
+    reduced = Reduced(direct.product, evidence, given)
+    batch = Batch(direct, reduced, given, codes.shape[1], forward_schedule, maximised=given)
+    filled, left = codes.copy(), np.arange(codes.shape[1])
+    if len(given) == len(direct.product.names):  # A tape cannot sum some and maximise others.
+        tapes.rent_general(batch.seconds_a_case * codes.shape[1])
+        if tapes.general is not None:
+            left = np.flatnonzero(tapes.general.source.most_probable(evidence, filled)[1])
+    remaining = codes[:, left]
+    if batch.beats_single_queries:
+        _by_batch(batch, given, remaining)
+    else:
+        for case in remaining.T:
+            with suppress(ImpossibleEvidence):
+                findings = with_case(evidence, direct.product.names, given, case)
+                [(_, case[:])] = best_assignments(direct, findings, given, 1)
+    filled[:, left] = remaining
+    return filled
+
+
+def _by_batch(batch: Batch, given: Sequence[int], codes: Ints) -> None:
+    plan = batch.schedule.plan
+    for span, nodes in batch.run(codes):
+        cases = np.arange(span.stop - span.start)
+        found = traced(plan, nodes, plan.problem.maximised, len(cases), heaviest, {batch.case: cases})
+        possible = nodes[plan.root].entries.mantissa > 0
+        for variable, row in zip(given, codes[:, span], strict=True):
+            np.copyto(row, batch.reduced.states(variable)[found.get(variable, 0)], "unsafe", possible)
+        del nodes[:]  # The next span needs the room.

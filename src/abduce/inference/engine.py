@@ -1,0 +1,186 @@
+"""The exact inference engine."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+from abduce.errors import whole_number
+from abduce.inference.cost import Cost
+from abduce.inference.direct import Direct
+from abduce.inference.explanation import Explanation, explanations
+from abduce.inference.limits import DEFAULT_TIME_LIMIT, Limits
+from abduce.inference.posterior import Layout, Posterior
+from abduce.inference.product import Product
+from abduce.inference.tapes import Tapes
+from abduce.model.evidence import Evidence, Findings
+from abduce.model.factor import Factor
+from abduce.model.factor_graph import Model
+from abduce.model.space import Names
+from abduce.model.wide import Wide
+from abduce.runtime.files import PathLike
+
+# What needs Polars is imported by the methods that take or give a table: one query never does.
+if TYPE_CHECKING:
+    import polars as pl
+
+    from abduce.cases import Cases
+    from abduce.inference.prediction import Prediction, PredictionSummary
+
+
+class Engine:
+    """Exact answers about one model. Threads may share an engine, and it can be pickled.
+
+    >>> import abduce
+    >>> engine = Engine(abduce.example("coffee"))
+    >>> round(engine.marginals({"hp": "no", "ta": "no"})["dp"]["yes"], 4)
+    0.5486
+
+    Args:
+        model: A network with all its tables, or a factor graph.
+        memory: The most that a query may hold, in bytes or as in "8GB". By default, half of what
+            the process may use.
+        threads: By default, as many as there are cores. Results do not depend on it.
+        time_limit: A query that is predicted to take more seconds than this is refused.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        memory: float | str | None = None,
+        threads: int | None = None,
+        time_limit: float = DEFAULT_TIME_LIMIT,
+    ) -> None:
+        self._limits = Limits.of(memory, threads, time_limit)
+        self._options = {"memory": memory, "threads": threads, "time_limit": time_limit}
+        self._product = Product(model)
+        self._tapes = Tapes(self._product, self._limits)
+        self._quick: Callable[[Any], Posterior | None] | None = None
+
+    @property
+    def model(self) -> Model:
+        return self._product.model
+
+    def compile(self) -> Self:
+        """Prepare the fastest path now. An engine that is used much does so by itself.
+
+        A model whose compiled form would not fit in memory stays as it is.
+        """
+        self._tapes.compile()
+        if self._tapes.general is not None:
+            self._quick = self._tapes.general.quick_marginals
+        return self
+
+    def marginals(self, evidence: Findings | None = None, targets: Names | None = None) -> Posterior:
+        """Each target's distribution given the findings. By default the targets are all variables.
+
+        A finding is a state, a set of states ("one of these"), or a likelihood for each state.
+
+        Raises:
+            ImpossibleEvidence: The findings have probability zero.
+            TooCostly: No exact plan was found within the limits.
+        """
+        quick = self._quick
+        if quick is not None and targets is None and (posterior := quick(evidence)) is not None:
+            return posterior
+        findings, names = Evidence.of(self.model, evidence), self.model.resolve(targets)
+        if (tape := self._tapes.general) is not None:
+            self._quick = tape.quick_marginals
+            if (posterior := tape.marginals(findings, names)) is not None:
+                return posterior
+        found = self._direct.marginals(findings, self._product.numbers(names))
+        self._tapes.rent_general(found.seconds)
+        return Posterior(Layout(self.model, names), found.probabilities, found.log_evidence)
+
+    def joint(self, variables: Names, evidence: Findings | None = None) -> Factor:
+        """The posterior of several variables together, with their axes in the order given."""
+        names = self.model.resolve(variables)
+        values = self._direct.joint(Evidence.of(self.model, evidence), self._product.numbers(names))
+        return Factor.of({name: self.model.states(name) for name in names}, Wide.of(values))
+
+    def most_probable(
+        self, evidence: Findings | None = None, over: Names | None = None, k: int = 1
+    ) -> list[Explanation]:
+        """The `k` likeliest assignments of `over`, best first, with the other variables summed out.
+
+        By default `over` is all the unobserved variables. Impossible assignments are left out.
+        """
+        findings = Evidence.of(self.model, evidence)
+        names = None if over is None else self.model.resolve(over)
+        return explanations(self._direct, self._tapes, findings, names, whole_number(k, "k", 1))
+
+    def predict(
+        self,
+        cases: "Cases",
+        targets: Names | None = None,
+        *,
+        given: Names | None = None,
+        carry: Names = (),
+    ) -> Any:
+        """Posteriors for each row, in columns such as "dp=yes", and its "log_evidence".
+
+        The result is the kind of frame that `cases` is, or else a Polars frame. A row that cannot
+        happen gets nulls and a log evidence of minus infinity, and a warning counts such rows.
+
+        Args:
+            cases: A path, a pandas, Polars or Arrow frame, or a NumPy matrix.
+            targets: By default, all variables.
+            given: The columns to take as evidence. By default, all that name a variable, except
+                the named targets and the variables whose role is "fault" or "internal".
+            carry: Columns, such as identifiers, to copy into the result.
+        """
+        return self._prediction(cases, targets, given, carry).as_frame()
+
+    def predict_to_file(
+        self,
+        cases: "Cases",
+        path: PathLike,
+        targets: Names | None = None,
+        *,
+        given: Names | None = None,
+        carry: Names = (),
+    ) -> "PredictionSummary":
+        """Like `predict`, into a CSV, Parquet or Excel file, in constant memory."""
+        return self._prediction(cases, targets, given, carry).write(path)
+
+    def complete(self, cases: "Cases") -> Any:
+        """The table with each row's blanks filled by their likeliest states, taken together."""
+        from abduce.inference.completion import Completion
+
+        return Completion(self._direct, self._tapes, cases).as_frame()
+
+    def complete_to_file(self, cases: "Cases", path: PathLike) -> int:
+        """Like `complete`, into a file, in constant memory. Returns the number of cells filled."""
+        from abduce.inference.completion import Completion
+
+        return Completion(self._direct, self._tapes, cases).write(path)
+
+    def sample(self, n: int, evidence: Findings | None = None, seed: int = 0) -> "pl.DataFrame":
+        """`n` independent cases drawn exactly from the posterior, as Enum columns."""
+        from abduce.inference.posterior_samples import posterior_sample
+
+        cases, seed = whole_number(n, "the number of cases", 0), whole_number(seed, "the seed", 0)
+        return posterior_sample(self._direct, Evidence.of(self.model, evidence), cases, seed)
+
+    def cost(self, evidence: Findings | None = None, targets: Names | None = None) -> Cost:
+        """The predicted time and memory of `marginals` with these arguments, without running it."""
+        numbers = self._product.numbers(self.model.resolve(targets))
+        return Cost.of(self._direct, Evidence.of(self.model, evidence), numbers)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Engine, **self._options), (self.model,)
+
+    def __repr__(self) -> str:
+        state = "not compiled" if self._tapes.general is None else "compiled"
+        return f"Engine for {repr(self.model).splitlines()[0]} ({state})"
+
+    @property
+    def _direct(self) -> Direct:
+        return Direct(self._product, self._tapes.limits_left())
+
+    def _prediction(
+        self, cases: "Cases", targets: Names | None, given: Names | None, carry: Names
+    ) -> "Prediction":
+        from abduce.inference.prediction import Prediction
+
+        return Prediction(self._direct, self._tapes, cases, targets, given, carry)

@@ -1,0 +1,132 @@
+"""The most probable states of some variables taken together."""
+
+import heapq
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from abduce.execution.dense.runner import run_slices
+from abduce.execution.dense.traceback import best_paths
+from abduce.inference.best_first import best_first
+from abduce.inference.direct import Direct, planning_seconds
+from abduce.inference.reduction import Reduced
+from abduce.inference.tapes import Tapes
+from abduce.model.evidence import Evidence
+from abduce.model.matching import BLANK
+from abduce.model.text import printable, probability
+from abduce.planning.fitting import sliced_to_fit
+from abduce.planning.schedule import Schedule, forward_schedule
+from abduce.runtime.arrays import Ints
+
+_SECONDS_BEFORE_SEARCHING = 2.0
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A state for each of some variables, and the posterior probability of them all at once."""
+
+    _assignment: dict[str, str]
+    log_probability: float
+
+    @property
+    def assignment(self) -> Mapping[str, str]:
+        return MappingProxyType(self._assignment)
+
+    @property
+    def probability(self) -> float:
+        return math.exp(self.log_probability)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data, ready for JSON."""
+        return {
+            "assignment": dict(self._assignment),
+            "probability": self.probability,
+            "log_probability": self.log_probability,
+        }
+
+    def __repr__(self) -> str:
+        states = " ".join(f"{name}={state}" for name, state in self._assignment.items())
+        shown = probability(self.probability) if self.probability else f"exp({self.log_probability:.6g})"
+        return printable(f"{shown}  {states}")
+
+
+def explanations(
+    direct: Direct, tapes: Tapes, evidence: Evidence, over: Sequence[str] | None, count: int
+) -> list[Explanation]:
+    """The best assignments of `over`, or else of all the unobserved variables."""
+    product = direct.product
+    variables = product.model.variables
+    names = [name for name in variables if name not in evidence.observed] if over is None else over
+    numbers, found = product.numbers(names), None
+    # A tape cannot sum some variables and maximise others, and follows only the best path.
+    if over is None and count == 1 and not product.has_links:
+        found = _on_tape(tapes, evidence, numbers)
+    return [
+        Explanation({n: variables[n].states[c] for n, c in zip(names, codes, strict=True)}, log)
+        for log, codes in found or best_assignments(direct, evidence, numbers, count)
+    ]
+
+
+def _on_tape(
+    tapes: Tapes, evidence: Evidence, variables: Sequence[int]
+) -> list[tuple[float, list[int]]] | None:
+    if tapes.general is None:
+        tapes.rent_general(3 * planning_seconds(len(variables)))
+        return None
+    compiled = tapes.general.source
+    codes = [BLANK] * len(compiled.sizes)
+    for name, code in evidence.observed.items():
+        codes[compiled.product.number[name]] = code
+    column = np.array(codes, dtype=np.int32).reshape(-1, 1)
+    [log_probability], [unsafe] = compiled.most_probable(evidence, column)
+    codes = column.ravel().tolist()
+    return None if unsafe else [(float(log_probability), [codes[v] for v in variables])]
+
+
+def best_assignments(
+    direct: Direct, evidence: Evidence, variables: Sequence[int], count: int
+) -> list[tuple[float, list[int]]]:
+    """The `count` likeliest assignments that are possible: log posterior probability and codes."""
+    log_evidence = direct.marginals(evidence, ()).log_evidence
+    reduced = Reduced(direct.product, evidence, variables)
+    unknown = reduced.open(variables)
+    limits = direct.limits
+    problem = reduced.problem(maximised=unknown)
+    limits.check_result(
+        16 * min(count, problem.size(unknown)) * len(problem.sizes), "ask for fewer explanations"
+    )
+    whole = forward_schedule(direct.plan(problem))
+    schedule = sliced_to_fit(whole, limits.memory, limits.seconds, among=problem.maximised)
+    is_slow = schedule.seconds > _SECONDS_BEFORE_SEARCHING or not limits.allow(schedule)
+    found = None
+    if is_slow and problem.has_mixed_order and unknown:
+        # The search may take as long as elimination would; if it gives up, little is lost.
+        seconds = schedule.seconds if limits.allow(schedule) else limits.seconds
+        found = best_first(direct, evidence, reduced, unknown, count, seconds)
+    if found is None:
+        limits.check(schedule, direct.product.names)
+        everything = _by_elimination(direct, schedule, reduced, unknown, count)
+        found = heapq.nlargest(count, everything, key=lambda entry: entry[0])
+
+    left = [reduced.states(variable).tolist() for variable in variables]
+    assignments = []
+    for log_weight, positions in found:
+        position = dict(zip(unknown, positions.tolist(), strict=True))
+        codes = [states[position.get(v, 0)] for v, states in zip(variables, left, strict=True)]
+        assignments.append((min(0.0, log_weight + reduced.log_scale - log_evidence), codes))
+    return assignments
+
+
+def _by_elimination(
+    direct: Direct, schedule: Schedule, reduced: Reduced, unknown: Sequence[int], count: int
+) -> Iterator[tuple[float, Ints]]:
+    """The best assignments within each slice."""
+    for fixed, nodes in run_slices(schedule, reduced.factors, direct.limits.threads):
+        scores, states = best_paths(schedule.plan, nodes, schedule.plan.problem.maximised, count)
+        del nodes[:]  # The next slice needs the room.
+        states[:, np.array(list(fixed), dtype=np.intp)] = list(fixed.values())
+        yield from zip(scores.tolist(), states[:, unknown], strict=True)

@@ -1,0 +1,73 @@
+"""A model as the engine sees it: a product of tensors over numbered variables."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from abduce.errors import AbduceError
+from abduce.execution.tensor import Tensor
+from abduce.model import graph
+from abduce.model.factor_graph import FactorGraph, Model
+from abduce.model.network import Network
+from abduce.model.noisy_max import NoisyMax
+from abduce.model.variable import Variable
+
+
+class Product:
+    """The model's variables keep their positions. After them come the links of noisy-MAX chains.
+
+    Attributes:
+        names: What messages call each variable. A link goes by the name of its effect.
+        is_directed: Whether tensor `i` is the conditional distribution of variable `i`, its last.
+    """
+
+    def __init__(self, model: Model) -> None:
+        if not isinstance(model, (Network, FactorGraph)):
+            raise AbduceError(f"expected a Network or a FactorGraph, not {type(model).__name__}")
+        self.model = model
+        self.names = list(model.variables)
+        self.number = {name: position for position, name in enumerate(self.names)}
+        self.sizes = [len(variable.states) for variable in model.variables.values()]
+        self.is_directed = isinstance(model, Network)
+        self.tensors: dict[int, Tensor] = {}
+        if isinstance(model, Network):
+            model.require_tables()
+            for name in model.topological_order:
+                self._add_conditional(model.variables[name])
+        else:
+            tensors = [Tensor(self.numbers(f.variables), f.entries) for f in model.factors]
+            loose = set(self.number.values()).difference(*(tensor.scope for tensor in tensors))
+            tensors += [Tensor.of((v,), np.ones(self.sizes[v])) for v in sorted(loose)]
+            self.tensors = dict(enumerate(tensors))
+
+    @property
+    def has_links(self) -> bool:
+        return len(self.names) > len(self.number)
+
+    def numbers(self, names: Iterable[str]) -> tuple[int, ...]:
+        return tuple(map(self.number.__getitem__, names))
+
+    def relevant(self, variables: Iterable[int]) -> list[int]:
+        """The tensors that bear on these variables: in a network, the rest sum to one."""
+        if not self.is_directed:
+            return list(self.tensors)
+        return sorted(graph.reachable(self._parents, variables))
+
+    @cached_property
+    def _parents(self) -> dict[int, tuple[int, ...]]:
+        return {variable: tensor.scope[:-1] for variable, tensor in self.tensors.items()}
+
+    def _add_conditional(self, variable: Variable) -> None:
+        """Tensors are added parents first."""
+        effect, parents = self.number[variable.name], self.numbers(variable.parents)
+        if not isinstance(variable.table, NoisyMax):
+            self.tensors[effect] = Tensor.of((*parents, effect), np.asarray(variable.table))
+            return
+        chain = [*range(len(self.names), len(self.names) + len(parents)), effect]
+        self.names += [variable.name] * len(parents)
+        self.sizes += [len(variable.states)] * len(parents)
+        self.tensors[chain[0]] = Tensor.of((chain[0],), variable.table.leak)
+        links = variable.table.links(variable.states)
+        for before, cause, after, link in zip(chain, parents, chain[1:], links, strict=False):
+            self.tensors[after] = Tensor.of((before, cause, after), link)

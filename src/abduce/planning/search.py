@@ -1,0 +1,99 @@
+"""Searching for a cheap plan, for a time in proportion to what a better one could save.
+
+Time is estimated from the work done and never read off a clock, so plans are reproducible.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from random import Random
+
+from abduce.planning.order import Heuristic, elimination_order
+from abduce.planning.plan import Plan, Problem
+from abduce.runtime import progress
+
+_SHARE_OF_RUNNING_TIME = 0.4
+_GREEDY_SECONDS_A_VARIABLE = 4e-6  # For each variable of each step.
+_ANNEALING_SECONDS_A_VARIABLE = 8e-9  # The same, for each sweep.
+_HOPELESS = 1e5
+_FIRST_SWEEPS = 200
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """What a plan will cost to run, and so what searching is worth.
+
+    Attributes:
+        entry_cost: The multiply-adds that take as long as storing an entry and reading it back.
+        seconds_a_term: The time of one multiply-add of the plan, over all its runs together.
+        patience: The most seconds to search for.
+        time_limit: The running time past which the plan will be refused.
+        start_up: The seconds that it would take to load the compiled search.
+    """
+
+    entry_cost: float
+    seconds_a_term: float
+    patience: float
+    time_limit: float = float("inf")
+    start_up: float = 0.0
+
+    def seconds(self, plan: Plan) -> float:
+        return plan.cost(self.entry_cost) * self.seconds_a_term
+
+
+def quick_plan(problem: Problem) -> Plan:
+    """The plan that a search starts from."""
+    return _greedy_plan(problem, "min-fill", None)
+
+
+def best_plan(problem: Problem, stakes: Stakes) -> Plan:
+    """The cheapest plan that is worth finding."""
+    return min(candidate_plans(problem, stakes), key=stakes.seconds)
+
+
+def candidate_plans(problem: Problem, stakes: Stakes) -> Iterator[Plan]:
+    """Greedy plans with random restarts, annealed for ever longer once the stakes are high."""
+    best = quick_plan(problem)
+    yield best
+    spent = _breadth(best) * _GREEDY_SECONDS_A_VARIABLE
+    if _allowance(best, stakes) < 2 * spent:
+        return
+    random, sweeps = Random(0), _FIRST_SWEEPS
+    with progress.task("Planning"):
+        for attempt in count():
+            breadth = _breadth(best)
+            spent += breadth * _GREEDY_SECONDS_A_VARIABLE
+            left = _allowance(best, stakes) - spent
+            if left < 0:
+                return
+            heuristic: Heuristic = "min-fill" if attempt % 2 else "weighted-min-fill"
+            plan = _greedy_plan(problem, heuristic, random if attempt else None)
+            # The annealer takes no account of the order that maxima impose.
+            if attempt and left > stakes.start_up and not problem.has_mixed_order:
+                from abduce.planning.annealing import annealed
+
+                sweep_seconds = breadth * _ANNEALING_SECONDS_A_VARIABLE
+                sweeps = min(2 * sweeps, int(left / 2 / sweep_seconds) + _FIRST_SWEEPS)
+                start = min(plan, best, key=stakes.seconds) if attempt % 2 else plan
+                plan = annealed(start, stakes.entry_cost, sweeps, seed=attempt)
+                spent += sweeps * sweep_seconds
+            yield plan
+            best = min(best, plan, key=stakes.seconds)
+
+
+def _allowance(best: Plan, stakes: Stakes) -> float:
+    seconds = stakes.seconds(best)
+    if seconds > _HOPELESS * stakes.time_limit:
+        return stakes.patience / 10
+    return min(_SHARE_OF_RUNNING_TIME * seconds, stakes.patience)
+
+
+def _breadth(plan: Plan) -> int:
+    return sum(len(scope) + 1 for scope in plan.scopes)
+
+
+def _greedy_plan(problem: Problem, heuristic: Heuristic, random: Random | None) -> Plan:
+    order = elimination_order(
+        problem.scopes, problem.sizes, problem.keep, heuristic, random, last=problem.maximised
+    )
+    return Plan.from_order(problem, order)
