@@ -41,9 +41,12 @@ class _Entry(Struct, omit_defaults=True):
     position: tuple[float, float] | None = None
     parents: _Name | tuple[_Name, ...] = ()
     deterministic: bool = False
+    latent: bool = False
     table: _Rows | None = None
     noisy_max: dict[str, Any] | None = None
     counts: _Rows | None = None
+    expected_counts: bool = False
+    prior: float | _Rows | None = None
 
 
 class _File(Struct, omit_defaults=True):
@@ -130,6 +133,8 @@ def _entry(network: Network, name: str, default_states: tuple[str, ...]) -> _Ent
         entry.table = _keyed(variable.table, list(family.parents.values()))
     if variable.counts is not None:
         entry.counts = _keyed(variable.counts, list(family.parents.values()))
+    if variable.prior is not None and not isinstance(variable.prior, float):
+        entry.prior = _keyed(variable.prior, list(family.parents.values()))
     return entry
 
 

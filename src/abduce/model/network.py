@@ -16,7 +16,7 @@ from abduce.model.noisy_max import NoisyMax
 from abduce.model.space import Names, StateSpace
 from abduce.model.tables import Family
 from abduce.model.text import aligned
-from abduce.model.variable import Variable
+from abduce.model.variable import UNLEARNED, Variable
 from abduce.runtime.arrays import Floats
 
 
@@ -123,7 +123,7 @@ class Network(StateSpace):
     def edit(self, name: str, /, **changes: Any) -> "Network":
         """A new network in which some attributes of one variable differ."""
         if "table" in changes:
-            changes.setdefault("counts", None)  # They were the old table's.
+            changes = {**UNLEARNED, **changes}  # The counts were the old table's.
         if "role" in changes:
             changes.setdefault("faulty", ())
         return self.with_variables(replace(self.variable(name), **changes))
@@ -134,7 +134,7 @@ class Network(StateSpace):
         for name, value in settings.items():
             variable = self.variable(name)
             table = np.arange(len(variable.states)) == self.state_code(name, value)
-            forced.append(replace(variable, parents=(), table=table, counts=None))
+            forced.append(replace(variable, parents=(), table=table, **UNLEARNED))
         return self.with_variables(*forced)
 
     def __eq__(self, other: object) -> bool:
@@ -173,12 +173,12 @@ class Network(StateSpace):
                     raise AbduceError(f"{name}: its parent {parent!r} is not a variable; {hint}")
 
     def _with_checked_tables(self, variable: Variable) -> Variable:
-        table, counts = variable.table, variable.counts
-        if table is None and counts is None and not variable.deterministic:
+        table, counts, prior = variable.table, variable.counts, variable.prior
+        if table is None and counts is None and prior is None and not variable.deterministic:
             return variable
         if table is None:
             raise AbduceError(
-                f"{variable.name}: with counts, or if deterministic, it needs a table"
+                f"{variable.name}: with counts or a prior, or if deterministic, it needs a table"
             )
         family = self.family(variable.name)
         for name, states in (*family.parents.items(), (family.name, family.states)):
@@ -189,7 +189,11 @@ class Network(StateSpace):
         else:
             table = family.rule(table) if variable.deterministic else family.probabilities(table)
         checked = copy(variable)  # Not `replace`, which would check the other attributes again.
-        vars(checked).update(table=table, counts=None if counts is None else family.amounts(counts))
+        vars(checked).update(
+            table=table,
+            counts=None if counts is None else family.amounts(counts),
+            prior=prior if prior is None or isinstance(prior, float) else family.amounts(prior),
+        )
         return checked
 
 

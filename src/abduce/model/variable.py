@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -34,7 +34,11 @@ class Variable:
         observe_cost: The price of finding out its state.
         repair_cost: The price of mending it.
         deterministic: The table is a rule of zeros and ones, which learning leaves alone.
+        latent: No case records it, so `fit` expects no column for it.
         counts: The cases behind each entry of the table.
+        expected_counts: Some of those cases had blanks, and were shared out among the entries.
+        prior: The pseudo-counts that `fit` added: one number for every entry, or a table of them.
+            With the counts, they make each row's Dirichlet posterior.
         position: Where a drawing puts it, as (x, y) with y growing downwards.
     """
 
@@ -49,7 +53,10 @@ class Variable:
     observe_cost: float | None = None
     repair_cost: float | None = None
     deterministic: bool = False
+    latent: bool = False
     counts: Rows | None = None
+    expected_counts: bool = False
+    prior: float | Rows | None = None
     position: tuple[float, float] | None = None
 
     if TYPE_CHECKING:  # Callers may give any iterables; the attributes are always tuples.
@@ -67,7 +74,10 @@ class Variable:
             observe_cost: float | None = None,
             repair_cost: float | None = None,
             deterministic: bool = False,
+            latent: bool = False,
             counts: Rows | None = None,
+            expected_counts: bool = False,
+            prior: float | Rows | None = None,
             position: tuple[float, float] | None = None,
         ) -> None: ...
 
@@ -80,9 +90,11 @@ class Variable:
         vars(self).update(
             states=distinct_names(self.states, f"{self.name}: state"),
             parents=distinct_names(self.parents, f"{self.name}: parent"),
-            observe_cost=self._checked_cost(self.observe_cost),
-            repair_cost=self._checked_cost(self.repair_cost),
+            observe_cost=self._checked_amount(self.observe_cost, "a cost"),
+            repair_cost=self._checked_amount(self.repair_cost, "a cost"),
         )
+        if isinstance(self.prior, Real):
+            vars(self).update(prior=self._checked_amount(self.prior, "a prior"))
         if self.role is not None and self.role not in ROLES:
             raise AbduceError(f"{self.name}: no role {self.role!r}; {mend(str(self.role), ROLES)}")
         vars(self).update(faulty=self._checked_faulty(), position=self._checked_position())
@@ -105,12 +117,12 @@ class Variable:
         details = "".join(f", {field.name}={getattr(self, field.name)!r}" for field in given)
         return f"Variable({self.name!r}{details})"
 
-    def _checked_cost(self, cost: object) -> float | None:
-        if cost is None:
+    def _checked_amount(self, amount: object, what: str) -> float | None:
+        if amount is None:
             return None
-        if not isinstance(cost, Real) or not 0 <= float(cost) < math.inf:
-            raise AbduceError(f"{self.name}: a cost must be a number, 0 or more, not {cost!r}")
-        return float(cost)
+        if not isinstance(amount, Real) or not 0 <= float(amount) < math.inf:
+            raise AbduceError(f"{self.name}: {what} must be a number, 0 or more, not {amount!r}")
+        return float(amount)
 
     def _checked_position(self) -> tuple[float, float] | None:
         if self.position is None:
@@ -137,6 +149,10 @@ class Variable:
                 )
             codes = {matcher.yes}
         return tuple(self.states[code] for code in sorted(codes))
+
+
+UNLEARNED: Mapping[str, Any] = {"counts": None, "expected_counts": False, "prior": None}
+"""The attributes of a variable whose table did not come from cases."""
 
 
 def distinct_names(values: Iterable[object], kind: str) -> tuple[str, ...]:
