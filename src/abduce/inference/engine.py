@@ -1,6 +1,6 @@
 """The exact inference engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,6 +11,7 @@ from abduce.inference.explanation import Explanation, explanations
 from abduce.inference.limits import DEFAULT_TIME_LIMIT, Limits
 from abduce.inference.posterior import Layout, Posterior
 from abduce.inference.product import Product
+from abduce.inference.rows import Rows
 from abduce.inference.tapes import Tapes
 from abduce.model.evidence import Evidence, Findings
 from abduce.model.factor import Factor
@@ -166,6 +167,11 @@ class Engine:
         """The predicted time and memory of `marginals` with these arguments, without running it."""
         numbers = self._product.numbers(self.model.resolve(targets))
         return Cost.of(self._direct, Evidence.of(self.model, evidence), numbers)
+
+    def rows(self, evidence: Evidence, given: Iterable[str], targets: Iterable[str]) -> Rows:
+        """What answers batches of cases as arrays of codes, for the layers built on the engine."""
+        numbers = self._product.numbers
+        return Rows(self._direct, self._tapes, evidence, numbers(given), numbers(targets))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Engine, **self._options), (self.model,)

@@ -1,0 +1,115 @@
+"""Each faulty state by itself, and the likeliest complete sets of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from abduce.diagnosis.records import Ranking, fields_of
+from abduce.inference.engine import Engine
+from abduce.inference.posterior import Posterior
+from abduce.model.evidence import Findings
+from abduce.model.matching import matcher_for
+from abduce.model.network import Network
+from abduce.model.text import printable, probability
+from abduce.model.variable import Variable
+
+NO_FAULT = "No modelled fault"
+
+
+class Fault(NamedTuple):
+    """A faulty state, with its probability given the findings and before any."""
+
+    variable: str
+    state: str
+    probability: float
+    prior: float
+    label: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return fields_of(self)
+
+    def __repr__(self) -> str:
+        prior = probability(self.prior)
+        return printable(f"{probability(self.probability)}  {self.label} (prior {prior})")
+
+
+@dataclass(frozen=True)
+class FaultSet:
+    """These faults and no others, with the probability of just that."""
+
+    _faults: dict[str, str]
+    probability: float
+    label: str
+
+    @property
+    def faults(self) -> Mapping[str, str]:
+        return MappingProxyType(self._faults)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"faults": dict(self._faults), "probability": self.probability, "label": self.label}
+
+    def __repr__(self) -> str:
+        return printable(f"{probability(self.probability)}  {self.label}")
+
+
+def fault_label(variable: Variable, state: str) -> str:
+    """A fault in words. The state is left out where it only says that the fault is there."""
+    is_plain = len(variable.faulty) == 1 and matcher_for(variable.states).yes == (
+        variable.states.index(state)
+    )
+    return variable.title if is_plain else f"{variable.title}: {state}"
+
+
+def ranked_faults(
+    faults: Sequence[Variable], posterior: Posterior, prior: Posterior
+) -> Ranking[Fault]:
+    """Every faulty state, likeliest first."""
+    entries = []
+    for fault in faults:
+        now, before = posterior[fault.name].to_dict(), prior[fault.name].to_dict()
+        entries += [
+            Fault(fault.name, state, now[state], before[state], fault_label(fault, state))
+            for state in fault.faulty
+        ]
+    return Ranking(sorted(entries, key=lambda entry: -entry.probability))
+
+
+def likeliest_sets(
+    engine: Engine, findings: Findings, faults: Sequence[Variable], count: int
+) -> Ranking[FaultSet]:
+    """The `count` likeliest sets of faults that are possible."""
+    network = engine.model
+    assert isinstance(network, Network)
+    merged = {f.name: _merged(network, f) for f in faults if len(f.states) - len(f.faulty) > 1}
+    if merged:
+        engine = engine_like(engine, network.with_variables(*merged.values()))
+    over = [merged.get(fault.name, fault).name for fault in faults]
+    sets = []
+    for found in engine.most_probable(findings, over, count):
+        pairs = zip(faults, found.assignment.values(), strict=True)
+        present = [(fault, state) for fault, state in pairs if state in fault.faulty]
+        label = " + ".join(fault_label(*pair) for pair in present) or NO_FAULT
+        sets.append(FaultSet({f.name: state for f, state in present}, found.probability, label))
+    return Ranking(sets)
+
+
+def engine_like(engine: Engine, network: Network) -> Engine:
+    """An engine for `network` with the limits of `engine`."""
+    if network is engine.model:
+        return engine
+    rebuild, _ = engine.__reduce__()
+    return rebuild(network)  # type: ignore[no-any-return]
+
+
+def _merged(network: Network, fault: Variable) -> Variable:
+    """A copy of a fault in which its several sound states are one: they make the same set."""
+    name = fault.name
+    while name in network.variables:
+        name += "'"
+    sound = next(state for state in fault.states if state not in fault.faulty)
+    states = [*fault.faulty, sound]
+    codes = [states.index(state if state in fault.faulty else sound) for state in fault.states]
+    return Variable(name, states, [fault.name], np.eye(len(states))[codes])

@@ -1,0 +1,129 @@
+"""Which variables are faults and tests, and what they cost."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from abduce.errors import AbduceError, listing, mend
+from abduce.model.factor_graph import Model
+from abduce.model.matching import matcher_for
+from abduce.model.network import Network
+from abduce.model.space import Names
+from abduce.model.variable import Variable
+
+FaultNames = Names | Mapping[str, Any]
+"""Variables, or for each its faulty state or states: None for the default, "all" for every one."""
+
+_ALL = "all"
+_DEFAULT_COST = 1.0
+
+
+@dataclass(frozen=True)
+class Roles:
+    """A network's variables as a diagnosis sees them, with any options laid over the model's own.
+
+    The tables are untouched, so an engine for the model stays good whatever the options.
+    """
+
+    model: Network
+    variables: Mapping[str, Variable]
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        faults: FaultNames | None = None,
+        tests: Names | None = None,
+        observe_costs: Mapping[str, float] | None = None,
+        repair_costs: Mapping[str, float] | None = None,
+    ) -> "Roles":
+        """`faults` and `tests` each replace the model's list. Costs replace only those named."""
+        if not isinstance(model, Network):
+            raise AbduceError("a diagnosis needs a Bayesian network, not a factor graph")
+        variables = model.variables.copy()  # type: ignore[attr-defined]
+        if faults is not None or tests is not None:
+            variables |= _recast(model, faults, tests)
+        for field, costs in (("observe_cost", observe_costs), ("repair_cost", repair_costs)):
+            if not isinstance(costs, Mapping | None):
+                raise AbduceError(f"{field}s map variables to prices; {costs!r} does not")
+            for key, cost in (costs or {}).items():
+                name = model.variable(key).name
+                variables[name] = replace(variables[name], **{field: cost})
+        roles = cls(model, variables)
+        if not roles.faults:
+            raise AbduceError(
+                'no variable is marked as a fault; write role = "fault" and role = "test" in the '
+                "model file, or name them with --fault and --test (in Python, faults= and tests=)"
+            )
+        return roles
+
+    @cached_property
+    def faults(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in self.variables.values() if variable.role == "fault")
+
+    @cached_property
+    def tests(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in self.variables.values() if variable.role == "test")
+
+    @cached_property
+    def network(self) -> Network:
+        """The model with these roles and costs written into it."""
+        own = self.model.variables
+        edited = [
+            variable for name, variable in self.variables.items() if variable is not own[name]
+        ]
+        return self.model.with_variables(*edited) if edited else self.model
+
+    def fault(self, name: object) -> Variable:
+        """The fault variable that `name` means."""
+        variable = self.variables[self.model.variable(name).name]
+        if variable.role != "fault":
+            hint = mend(variable.name, (fault.name for fault in self.faults))
+            raise AbduceError(f"{variable.name} is not a fault; {hint}")
+        return variable
+
+
+def cost_of(test: Variable) -> float:
+    """What a test is charged when it is ranked."""
+    return _DEFAULT_COST if test.observe_cost is None else test.observe_cost
+
+
+def _recast(model: Network, faults: FaultNames | None, tests: Names | None) -> dict[str, Variable]:
+    """The variables whose roles the options change."""
+    own = model.variables
+    named_faults = {} if faults is None else _faulty_states(model, faults)
+    named_tests = () if tests is None else model.resolve(tests)
+    if both := [name for name in named_tests if name in named_faults]:
+        raise AbduceError(f"{listing(both)} cannot be both a fault and a test")
+    if tests is None and not any(variable.role == "test" for variable in own.values()):
+        named_tests = tuple(name for name, variable in own.items() if variable.role is None)
+    replaced = [role for role, given in (("fault", faults), ("test", tests)) if given is not None]
+    changes: dict[str, dict[str, Any]] = {
+        **{name: {"role": None, "faulty": ()} for name in own if own[name].role in replaced},
+        **{name: {"role": "test", "faulty": ()} for name in named_tests},
+        **{name: {"role": "fault", "faulty": states} for name, states in named_faults.items()},
+    }
+    return {name: replace(own[name], **change) for name, change in changes.items()}
+
+
+def _faulty_states(model: Network, faults: FaultNames) -> dict[str, Iterable[object]]:
+    given = faults if isinstance(faults, Mapping) else dict.fromkeys(model.resolve(faults))
+    found: dict[str, Iterable[object]] = {}
+    for key, states in given.items():
+        variable = model.variable(key)
+        name = variable.name
+        if states is None:
+            if not variable.faulty and matcher_for(variable.states).yes is None:
+                raise AbduceError(
+                    f"say which states of {name} are faulty ({listing(variable.states)}): "
+                    f"--fault {name}=STATE,STATE or {name}={_ALL} "
+                    f'(in Python, faults={{"{name}": [...]}})'
+                )
+            states = variable.faulty
+        listed = [states] if isinstance(states, str) or not isinstance(states, Iterable) else states
+        listed = list(listed)
+        found[name] = (
+            variable.states if listed == [_ALL] and _ALL not in variable.states else listed
+        )
+    return found
