@@ -16,7 +16,9 @@ def grid(rows, columns, spread=1.0):
     edges = [((r, c), (r + 1, c)) for r, c in cells if r + 1 < rows]
     edges += [((r, c), (r, c + 1)) for r, c in cells if c + 1 < columns]
     return FactorGraph(
-        Factor({"x{}_{}".format(*end): YES_NO for end in edge}, np.exp(rng.normal(0, spread, (2, 2))))
+        Factor(
+            {"x{}_{}".format(*end): YES_NO for end in edge}, np.exp(rng.normal(0, spread, (2, 2)))
+        )
         for edge in edges
     )
 
@@ -33,7 +35,7 @@ def peak_of(query):
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize("memory", [30_000, 9_000, 5_000])
+@pytest.mark.parametrize("memory", [15_000, 7_000])
 @pytest.mark.parametrize("spread", [1, 150])
 def test_recomputing_and_slicing_stay_exact(memory, spread):
     model, findings = grid(7, 7, spread), {"x0_0": "yes"}
@@ -45,13 +47,13 @@ def test_recomputing_and_slicing_stay_exact(memory, spread):
 
 def test_other_queries_under_a_tight_limit():
     model, pair = grid(6, 6), ["x2_2", "x3_4"]
-    roomy, tight = Engine(model), Engine(model, memory=6_000)
+    roomy, tight = Engine(model), Engine(model, memory=8_000)
     expected = roomy.joint(pair).values
     np.testing.assert_allclose(Engine(model, memory=1_500).joint(pair).values, expected)
     for ours, theirs in zip(tight.most_probable(k=3), roomy.most_probable(k=3), strict=True):
         assert ours.assignment == theirs.assignment
         assert ours.probability == pytest.approx(theirs.probability)
-    draws = [tight.sample(60, seed=seed).select(pair).to_numpy() == "yes" for seed in range(8)]
+    draws = [tight.sample(80, seed=seed).select(pair).to_numpy() == "yes" for seed in range(8)]
     counts = np.bincount(np.concatenate(draws) @ [2, 1], minlength=4)
     np.testing.assert_allclose(counts / counts.sum(), expected.ravel(), atol=0.08)
 

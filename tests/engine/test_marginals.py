@@ -10,7 +10,7 @@ import pytest
 import abduce
 from abduce import AbduceError, Engine, ImpossibleEvidence, Network, NoisyMax, Variable
 
-from support.enumeration import assert_matches_enumeration
+from support.enumeration import assert_matches_enumeration, joint_weights
 from support.models import (
     YES_NO,
     chain,
@@ -231,3 +231,21 @@ def test_engines_can_be_pickled_and_used_after_a_fork():
     child.join()
     assert child.exitcode == 0
     assert answers.get() == _dead_pump(engine)
+
+
+@pytest.mark.parametrize("method", [Engine, abduce.VariableElimination])
+def test_the_findings_that_an_error_names_are_a_minimal_clash(method):
+    clashes = 0
+    for seed in range(150):
+        network = random_network(seed, most_variables=10)
+        findings = random_findings(network, seed) | random_findings(network, seed + 1, soft=False)
+        if joint_weights(network, findings).any():
+            continue
+        with pytest.raises(ImpossibleEvidence) as caught:
+            method(network).marginals(findings)
+        clash = {name: findings[name] for name in caught.value.findings}
+        assert not joint_weights(network, clash).any()
+        for name in clash:
+            assert joint_weights(network, {k: v for k, v in clash.items() if k != name}).any()
+        clashes += 1
+    assert clashes > 30

@@ -41,7 +41,9 @@ def test_random_tables_match_enumeration(engine_for):
         columns = {name: rng.choice([*model.states(name), "", ""], 11) for name in given}
         cases = pl.DataFrame(columns)
         answers = engine_for(model).predict(cases, targets, given=given)
-        for case, (*probabilities, log_evidence) in zip(cases.to_dicts(), answers.rows(), strict=True):
+        for case, (*probabilities, log_evidence) in zip(
+            cases.to_dicts(), answers.rows(), strict=True
+        ):
             findings = {name: state for name, state in case.items() if state}
             total = joint_weights(model, findings).sum()
             if total == 0:
@@ -107,7 +109,9 @@ def test_columns_that_name_no_variable_are_never_silent(coffee):
     with pytest.warns(AbduceWarning, match="'mechanic'"):
         engine.predict(pl.DataFrame({"hp": ["no"], "mechanic": ["A"]}))
     with pytest.raises(AbduceError, match="did you mean 'watson'"):
-        Engine(abduce.example("wet-grass")).predict(pl.DataFrame({"wattson": ["no"], "holmes": ["no"]}))
+        Engine(abduce.example("wet-grass")).predict(
+            pl.DataFrame({"wattson": ["no"], "holmes": ["no"]})
+        )
     with pytest.raises(AbduceError, match="no column names a variable"):
         engine.predict(pl.DataFrame({"colour": ["red"]}))
     with pytest.raises(AbduceError, match="no column for ta"):
@@ -120,7 +124,9 @@ def test_an_empty_table_and_a_variable_with_many_states(engine_for):
     engine = engine_for(Network([many, Variable("b", ["x", "y"], ["many"], rows)]))
     answers = engine.predict(pl.DataFrame({"many": [0, 200, 299]}), "b")
     assert answers["b=x"].to_list() == pytest.approx([0, 200 / 299, 1])
-    assert engine.predict(pl.DataFrame({"b": ["x"]}), "many")["many=299"][0] == pytest.approx(1 / 150)
+    assert engine.predict(pl.DataFrame({"b": ["x"]}), "many")["many=299"][0] == pytest.approx(
+        1 / 150
+    )
     assert engine.predict(pl.DataFrame({"b": []}), "many").shape == (0, 301)
 
 

@@ -92,7 +92,9 @@ def test_likeliest_of_two_hundred_causes():
     names = [cause.name for cause in causes]
     effect = Variable("e", YES_NO, names, NoisyMax(dict(zip(names, strength, strict=True))))
     found = Engine(Network([*causes, effect])).most_probable({"e": "yes"}, k=3)
-    alone = prior / (1 - prior) * strength * np.prod(1 - prior) / (1 - np.prod(1 - prior * strength))
+    alone = (
+        prior / (1 - prior) * strength * np.prod(1 - prior) / (1 - np.prod(1 - prior * strength))
+    )
     for entry, cause in zip(found, np.argsort(-alone)[:3], strict=True):
         assert [name for name in names if entry.assignment[name] == "yes"] == [names[cause]]
         assert entry.probability == pytest.approx(alone[cause])

@@ -46,7 +46,9 @@ class Batch:
             plan = direct.plan(replace(problem, maximised=shared.maximised), cases / planned)
         else:
             pairs = direct.plan(problem, cases / planned).pairs
-            plan = Plan(replace(problem, maximised=shared.maximised), pairs, relaxed_above * planned)
+            plan = Plan(
+                replace(problem, maximised=shared.maximised), pairs, relaxed_above * planned
+            )
         self.schedule = schedule_of(plan)
         # As many cases at a time as keep the arrays in cache and within the memory limit.
         room = min(

@@ -66,7 +66,9 @@ class Compiled:
     def tape(self, given: Iterable[int], targets: Iterable[int]) -> "CompiledTape":
         assert self.circuit is not None
         with progress.task("Compiling the model"):
-            return CompiledTape(self, tape_of(self.circuit, self.sizes, sorted(given), sorted(targets)))
+            return CompiledTape(
+                self, tape_of(self.circuit, self.sizes, sorted(given), sorted(targets))
+            )
 
     def most_probable(self, evidence: Evidence, codes: Ints) -> tuple[Floats, Bools]:
         """Fill the blanks of `codes`, which has a row for each variable of the circuit.
@@ -88,9 +90,13 @@ class Compiled:
             return found
 
         step = 1 + _TERMS_A_TASK // (1 + len(circuit.terms))
-        best, total = np.hstack(in_parallel(complete, spans(codes.shape[1], step), self.limits.threads))
+        best, total = np.hstack(
+            in_parallel(complete, spans(codes.shape[1], step), self.limits.threads)
+        )
         unsafe = best <= self.safe_total
-        return np.log(np.maximum(best, self.safe_total) / np.maximum(total, self.safe_total)), unsafe
+        return np.log(
+            np.maximum(best, self.safe_total) / np.maximum(total, self.safe_total)
+        ), unsafe
 
     @property
     def zero_is_exact(self) -> bool:
@@ -127,7 +133,9 @@ class CompiledTape:
         run, layout = self._for_targets(targets)
         weights, log_scale = self._weights(evidence)
         observed = self._product.numbers(evidence.observed)
-        result = run(weights, b"".join(map(self.tape.finding, observed, evidence.observed.values())))
+        result = run(
+            weights, b"".join(map(self.tape.finding, observed, evidence.observed.values()))
+        )
         total = result.item(-1)
         if not total > self.source.safe_total:
             return None
@@ -152,7 +160,9 @@ class CompiledTape:
             result = run(ones, encoded)
             total = result.item(-1)
             if total > safe_total:
-                return Posterior(layout, result, log(total) + log_scale if encoded or undirected else 0.0)
+                return Posterior(
+                    layout, result, log(total) + log_scale if encoded or undirected else 0.0
+                )
             return None
 
         return marginals

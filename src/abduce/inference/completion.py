@@ -95,8 +95,12 @@ def _by_batch(batch: Batch, given: Sequence[int], codes: Ints) -> None:
     plan = batch.schedule.plan
     for span, nodes in batch.run(codes):
         cases = np.arange(span.stop - span.start)
-        found = traced(plan, nodes, plan.problem.maximised, len(cases), heaviest, {batch.case: cases})
+        found = traced(
+            plan, nodes, plan.problem.maximised, len(cases), heaviest, {batch.case: cases}
+        )
         possible = nodes[plan.root].entries.mantissa > 0
         for variable, row in zip(given, codes[:, span], strict=True):
-            np.copyto(row, batch.reduced.states(variable)[found.get(variable, 0)], "unsafe", possible)
+            np.copyto(
+                row, batch.reduced.states(variable)[found.get(variable, 0)], "unsafe", possible
+            )
         del nodes[:]  # The next span needs the room.

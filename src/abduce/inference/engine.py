@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from abduce.errors import whole_number
+from abduce.inference.clash import naming_the_clash
 from abduce.inference.cost import Cost
 from abduce.inference.direct import Direct
 from abduce.inference.explanation import Explanation, explanations
@@ -72,7 +73,9 @@ class Engine:
             self._quick = self._tapes.general.quick_marginals
         return self
 
-    def marginals(self, evidence: Findings | None = None, targets: Names | None = None) -> Posterior:
+    def marginals(
+        self, evidence: Findings | None = None, targets: Names | None = None
+    ) -> Posterior:
         """Each target's distribution given the findings. By default the targets are all variables.
 
         A finding is a state, a set of states ("one of these"), or a likelihood for each state.
@@ -89,14 +92,16 @@ class Engine:
             self._quick = tape.quick_marginals
             if (posterior := tape.marginals(findings, names)) is not None:
                 return posterior
-        found = self._direct.marginals(findings, self._product.numbers(names))
+        with naming_the_clash(findings, self._direct) as direct:
+            found = direct.marginals(findings, self._product.numbers(names))
         self._tapes.rent_general(found.seconds)
         return Posterior(Layout(self.model, names), found.probabilities, found.log_evidence)
 
     def joint(self, variables: Names, evidence: Findings | None = None) -> Factor:
         """The posterior of several variables together, with their axes in the order given."""
-        names = self.model.resolve(variables)
-        values = self._direct.joint(Evidence.of(self.model, evidence), self._product.numbers(names))
+        findings, names = Evidence.of(self.model, evidence), self.model.resolve(variables)
+        with naming_the_clash(findings, self._direct) as direct:
+            values = direct.joint(findings, self._product.numbers(names))
         return Factor.of({name: self.model.states(name) for name in names}, Wide.of(values))
 
     def most_probable(
@@ -108,7 +113,8 @@ class Engine:
         """
         findings = Evidence.of(self.model, evidence)
         names = None if over is None else self.model.resolve(over)
-        return explanations(self._direct, self._tapes, findings, names, whole_number(k, "k", 1))
+        with naming_the_clash(findings, self._direct) as direct:
+            return explanations(direct, self._tapes, findings, names, whole_number(k, "k", 1))
 
     def predict(
         self,
@@ -161,12 +167,15 @@ class Engine:
         from abduce.inference.posterior_samples import posterior_sample
 
         cases, seed = whole_number(n, "the number of cases", 0), whole_number(seed, "the seed", 0)
-        return posterior_sample(self._direct, Evidence.of(self.model, evidence), cases, seed)
+        findings = Evidence.of(self.model, evidence)
+        with naming_the_clash(findings, self._direct) as direct:
+            return posterior_sample(direct, findings, cases, seed)
 
     def cost(self, evidence: Findings | None = None, targets: Names | None = None) -> Cost:
         """The predicted time and memory of `marginals` with these arguments, without running it."""
-        numbers = self._product.numbers(self.model.resolve(targets))
-        return Cost.of(self._direct, Evidence.of(self.model, evidence), numbers)
+        findings, names = Evidence.of(self.model, evidence), self.model.resolve(targets)
+        with naming_the_clash(findings, self._direct) as direct:
+            return Cost.of(direct, findings, self._product.numbers(names))
 
     def rows(self, evidence: Evidence, given: Iterable[str], targets: Iterable[str]) -> Rows:
         """What answers batches of cases as arrays of codes, for the layers built on the engine."""

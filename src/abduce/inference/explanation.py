@@ -50,7 +50,11 @@ class Explanation:
 
     def __repr__(self) -> str:
         states = " ".join(f"{name}={state}" for name, state in self._assignment.items())
-        shown = probability(self.probability) if self.probability else f"exp({self.log_probability:.6g})"
+        shown = (
+            probability(self.probability)
+            if self.probability
+            else f"exp({self.log_probability:.6g})"
+        )
         return printable(f"{shown}  {states}")
 
 

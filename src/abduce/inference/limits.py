@@ -56,7 +56,15 @@ class Limits:
             )
 
 
-_TIME_UNITS = {"µs": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600, "days": 86400, "years": 31557600}
+_TIME_UNITS = {
+    "µs": 1e-6,
+    "ms": 1e-3,
+    "s": 1,
+    "min": 60,
+    "h": 3600,
+    "days": 86400,
+    "years": 31557600,
+}
 
 
 def in_time(seconds: float) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from abduce.errors import AbduceError, mend
 from abduce.model.matching import NameMatcher, matcher_for
 from abduce.model.space import StateSpace
-from abduce.model.text import aligned, probability
+from abduce.model.text import MOST_ROWS, aligned, probability
 from abduce.runtime.arrays import Floats, frozen
 
 
@@ -104,11 +104,15 @@ class Posterior(Mapping[str, Distribution]):
         return {"marginals": marginals, "log_evidence": self.log_evidence, "exact": self.exact}
 
     def __repr__(self) -> str:
+        return self.text(MOST_ROWS)
+
+    def text(self, most: int | None = None) -> str:
+        """A line for each variable, or for the first `most`."""
         rows = [
             (name, "  ".join(f"{state} {probability(p)}" for state, p in marginal.items()))
             for name, marginal in self.items()
         ]
-        return f"{self._heading()}\n{aligned(rows)}"
+        return f"{self._heading()}\n{aligned(rows, most=most)}"
 
     def _heading(self) -> str:
         return f"Exact posterior, log evidence {self.log_evidence:.6g}"

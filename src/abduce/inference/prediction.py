@@ -66,7 +66,9 @@ class Prediction:
             self._given = self._default_given(() if targets is None else self._targets)
         else:
             self._given = model.resolve(given)
-        self._headers = [f"{name}={state}" for name in self._targets for state in model.states(name)]
+        self._headers = [
+            f"{name}={state}" for name in self._targets for state in model.states(name)
+        ]
         for header, count in Counter([*self._carry, *self._headers, "log_evidence"]).items():
             if count > 1:
                 raise AbduceError(f"the result would have two columns named {header!r}")
@@ -88,7 +90,9 @@ class Prediction:
     def _default_given(self, named_targets: Sequence[str]) -> tuple[str, ...]:
         source = self._source
         withheld = {*named_targets}
-        withheld |= {v.name for v in source.space.variables.values() if v.role in ("fault", "internal")}
+        withheld |= {
+            v.name for v in source.space.variables.values() if v.role in ("fault", "internal")
+        }
         wanted = [name for name in source.space.variables if name not in withheld]
         source.check_near_misses(wanted, exempt=self._carry)
         if not source.column_of:

@@ -11,6 +11,7 @@ from abduce.model import graph
 from abduce.model.factor_graph import FactorGraph, Model
 from abduce.model.network import Network
 from abduce.model.noisy_max import NoisyMax
+from abduce.model.space import StateSpace
 from abduce.model.variable import Variable
 
 
@@ -22,10 +23,10 @@ class Product:
         is_directed: Whether tensor `i` is the conditional distribution of variable `i`, its last.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: StateSpace) -> None:
         if not isinstance(model, (Network, FactorGraph)):
             raise AbduceError(f"expected a Network or a FactorGraph, not {type(model).__name__}")
-        self.model = model
+        self.model: Model = model
         self.names = list(model.variables)
         self.number = {name: position for position, name in enumerate(self.names)}
         self.sizes = [len(variable.states) for variable in model.variables.values()]

@@ -32,7 +32,9 @@ class Reduced:
         factors += [Tensor.of((product.number[k],), w) for k, w in evidence.likelihoods.items()]
 
         self._fixed = {v: 0 for v, size in enumerate(self.sizes) if size == 1}
-        self._fixed |= zip(product.numbers(evidence.observed), evidence.observed.values(), strict=True)
+        self._fixed |= zip(
+            product.numbers(evidence.observed), evidence.observed.values(), strict=True
+        )
         factors = [factor.indexed(self._fixed) for factor in factors]
         supported = _supported_states(factors)
         if supported is None:
@@ -84,7 +86,9 @@ def _supported_states(factors: Sequence[Tensor]) -> dict[int, Ints] | None:
     A state goes when some factor is zero for it, whichever of their remaining states the factor's
     other variables take. That is arc consistency.
     """
-    masks = {i: f.entries.mantissa > 0 for i, f in enumerate(factors) if not f.entries.mantissa.all()}
+    masks = {
+        i: f.entries.mantissa > 0 for i, f in enumerate(factors) if not f.entries.mantissa.all()
+    }
     watchers = defaultdict(list)
     for position in masks:
         for variable in factors[position].scope:
@@ -101,7 +105,9 @@ def _supported_states(factors: Sequence[Tensor]) -> dict[int, Ints] | None:
             return None
         for axis, variable in enumerate(scope):
             supported = mask.any(axis=(*range(axis), *range(axis + 1, len(scope))))
-            if np.count_nonzero(supported) < np.count_nonzero(alive.get(variable, supported | True)):
+            if np.count_nonzero(supported) < np.count_nonzero(
+                alive.get(variable, supported | True)
+            ):
                 alive[variable] = supported
                 queue += [other for other in watchers[variable] if other not in waiting]
                 waiting.update(watchers[variable])

@@ -106,7 +106,9 @@ class Tapes:
         crowded = self.limits_left().memory < self._limits.memory / 2
         if crowded or len(self._tapes) >= _MOST_REMEMBERED:
             self._tapes = {}
-            self._circuits = {k: v for k, v in list(self._circuits.items()) if k == self._everything}
+            self._circuits = {
+                k: v for k, v in list(self._circuits.items()) if k == self._everything
+            }
         variables = given | targets
         compiled = self._circuits.get(variables)
         if compiled is None:

@@ -1,7 +1,7 @@
 """Findings, checked against a model."""
 
 import math
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -53,6 +53,14 @@ class Evidence:
     def variables(self) -> tuple[str, ...]:
         """The variables that have a finding."""
         return (*self.observed, *self.likelihoods)
+
+    def only(self, names: Iterable[str]) -> "Evidence":
+        """The findings on these variables."""
+        kept = set(names)
+        observed = {name: code for name, code in self.observed.items() if name in kept}
+        return Evidence(
+            self.space, observed, {k: v for k, v in self.likelihoods.items() if k in kept}
+        )
 
     def weights(self, name: str) -> Floats:
         """The finding on a variable as a likelihood for each state: all ones if there is none."""

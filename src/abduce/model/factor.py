@@ -11,12 +11,11 @@ from numpy.typing import ArrayLike
 
 from abduce.errors import AbduceError, listing, mend
 from abduce.model.matching import matcher_for
-from abduce.model.text import aligned
+from abduce.model.text import MOST_ROWS, aligned
 from abduce.model.variable import distinct_names
 from abduce.model.wide import Wide, multipliable
 from abduce.runtime.arrays import Floats, frozen
 
-_ROWS_SHOWN = 64
 _MOST_LABELS = 52  # What `einsum` can tell apart.
 _MATMUL_FROM = 2**13  # Entries from which `einsum` gains by looking for a matrix product.
 _WHOLE_AXIS = slice(None)
@@ -165,9 +164,17 @@ class Factor:
             raise AbduceError(f"name each of the variables {listing(self._axes)}")
         return Factor.of(axes, self._spread_over(axes))
 
+    def to_dict(self) -> dict[str, Any]:
+        """The factor as plain data, ready for JSON."""
+        return {"states": dict(self._axes), "values": self.values.tolist()}
+
     def __repr__(self) -> str:
+        return self.text(MOST_ROWS)
+
+    def text(self, most: int | None = None) -> str:
+        """A line for each entry, or for the first `most`."""
         entries = zip(product(*self._axes.values()), self.values.flat, strict=True)
-        rows = [(*states, f"{value:.6g}") for states, value in islice(entries, _ROWS_SHOWN)]
+        rows = [(*states, f"{value:.6g}") for states, value in islice(entries, most)]
         text = aligned(rows, header=(*self._axes, "value"), most=None)
         rest = f"\n  ... and {self.size - len(rows):,} more" if len(rows) < self.size else ""
         return f"Factor over {listing(self._axes) or 'no variable'}\n{text}{rest}"

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-_MOST_ROWS = 60
+MOST_ROWS = 60
+"""The rows that a `repr` shows."""
 
 
 def printable(text: str) -> str:
@@ -28,7 +29,7 @@ def probability(value: float) -> str:
 
 
 def aligned(
-    rows: Sequence[Sequence[str]], header: Sequence[str] = (), most: int | None = _MOST_ROWS
+    rows: Sequence[Sequence[str]], header: Sequence[str] = (), most: int | None = MOST_ROWS
 ) -> str:
     """Rows in indented columns. Empty columns are left out, and rows beyond `most`."""
     shown = [[printable(cell) for cell in row] for row in rows[:most]]

@@ -43,13 +43,15 @@ class Schedule:
 
     Attributes:
         results: The registers that end up with the root and then each belief.
-        sliced: The variables to fix at each combination of their states in turn, adding up.
+        sliced: The variables to fix at each combination of their states in turn.
+        adds_up: Whether the slices' results are summed, or else used one by one.
     """
 
     plan: Plan
     instructions: Sequence[Instruction]
     results: Sequence[int]
     sliced: Scope = ()
+    adds_up: bool = True
 
     @cached_property
     def one_slice(self) -> Problem:
@@ -98,7 +100,7 @@ class Schedule:
             copies = sum(held.get(operand) or factors.get(operand, 1) for operand in (left, right))
             peak = max(peak, live + max(copies, held[out]))
             live -= sum(held.pop(register, 0) for register in frees)
-        totals = 3 * live if self.sliced else 0
+        totals = 3 * live if self.sliced and self.adds_up else 0
         return _BYTES_AN_ENTRY * (peak + totals)
 
 
@@ -117,7 +119,8 @@ def marginal_beliefs(plan: Plan, variables: Iterable[int]) -> list[Belief]:
 def forward_schedule(plan: Plan) -> Schedule:
     """The forward pass, with every node as a result: what a traceback needs."""
     writer = _Writer(plan)
-    return writer.finished([writer.register_of[node] for node in range(plan.root + 1)])
+    nodes = [writer.register_of[node] for node in range(plan.root + 1)]
+    return replace(writer.finished(nodes), adds_up=False)
 
 
 def schedule(plan: Plan, beliefs: Sequence[Belief], recompute: float | None = None) -> Schedule:

@@ -74,7 +74,9 @@ def _survey(inputs: int, starts: Ints, terms: Ints, keys: Ints, uses: Ints) -> N
                 if operand >= 0:
                     uses[operand] += 1
                 if operand >= node - place:
-                    depth = max(depth, 1 + (keys[operand - inputs] >> (2 * _COUNT_BITS + _WINDOW_BITS)))
+                    depth = max(
+                        depth, 1 + (keys[operand - inputs] >> (2 * _COUNT_BITS + _WINDOW_BITS))
+                    )
         scaled = _scaled_terms(starts, terms, node)
         products = starts[node + 1] - starts[node] - scaled
         shape = min(scaled, most) << _COUNT_BITS | min(products, most)

@@ -1,6 +1,6 @@
 """From a plan and its tables to a tape."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 
 import numpy as np

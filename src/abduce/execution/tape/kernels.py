@@ -150,7 +150,11 @@ def run_cases(
             for position in range(first, input_bounds[variable + 1]):
                 weight = filled(weights[np.uint64(position)], zero)
                 place = variable * codes.shape[1] + case
-                store(work, (1 + position) * width, where_allowed(codes, place, position - first, weight))
+                store(
+                    work,
+                    (1 + position) * width,
+                    where_allowed(codes, place, position - first, weight),
+                )
         run_stream(stream, constants, work, shape)
         _write_posteriors(outputs, bounds, constants, work, out, case, out.shape[1], shape)
 
@@ -199,7 +203,10 @@ def most_probable_cases(
             depth -= 1
             node = stack[depth]
             if node >= inputs:
-                stack[depth], stack[depth + 1] = terms[best_terms[node], 0], terms[best_terms[node], 1]
+                stack[depth], stack[depth + 1] = (
+                    terms[best_terms[node], 0],
+                    terms[best_terms[node], 1],
+                )
                 depth += 2
             elif node >= 0:
                 codes[variable_of[node], case] = node - input_bounds[variable_of[node]]

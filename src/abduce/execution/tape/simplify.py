@@ -28,7 +28,15 @@ def simplified(circuit: Circuit, inputs: Ints | None = None) -> Circuit:
     seen = np.zeros((2, remembered), dtype=np.int32)
     made = (kept_inputs, len(circuit.constants))
     nodes, constant_count = _fold(
-        circuit.inputs, circuit.starts, circuit.terms, renamed, starts, terms, constants, seen, *made
+        circuit.inputs,
+        circuit.starts,
+        circuit.terms,
+        renamed,
+        starts,
+        terms,
+        constants,
+        seen,
+        *made,
     )
     outputs = _renamed(circuit.outputs, renamed)
 

@@ -69,7 +69,9 @@ class Tape:
         """A function from weights and findings to the result. Threads may share it."""
         outputs, bounds = self._selection(targets)
         fixed = self._code.stream, self._code.constants, outputs, bounds
-        kernel = partial(specialised(run_case, *fixed, self.ones, b"", self.ones, self.ones), *fixed)
+        kernel = partial(
+            specialised(run_case, *fixed, self.ones, b"", self.ones, self.ones), *fixed
+        )
         size, slots, workspaces, empty = len(outputs), self._code.slots, self._workspaces, np.empty
 
         def run(weights: Floats, findings: bytes) -> Floats:

@@ -27,7 +27,14 @@ def unrolled(
         operands[out], lengths = np.empty((2, kept.shape[1]), dtype=np.int32)
         terms = np.empty((min(room, kept.shape[1] * summed.shape[1]), 2), dtype=np.int32)
         made, used = _unroll_step(
-            operands.pop(left), operands.pop(right), kept, summed, nodes, operands[out], lengths, terms
+            operands.pop(left),
+            operands.pop(right),
+            kept,
+            summed,
+            nodes,
+            operands[out],
+            lengths,
+            terms,
         )
         if used < 0:
             return None

@@ -10,6 +10,7 @@ from abduce.errors import AbduceError, AbduceWarning, counted, whole_number
 from abduce.inference.approximate.flat_graph import FlatGraph
 from abduce.inference.approximate.results import LoopyPosterior
 from abduce.inference.approximate.sweep import sweep
+from abduce.inference.clash import clash_in
 from abduce.inference.classic.factors import checked_model, is_certain
 from abduce.inference.posterior import Layout
 from abduce.model.evidence import Evidence, Findings
@@ -98,7 +99,7 @@ class _Run:
     def iterate(self, damping: float, backwards: bool) -> tuple[float, float]:
         residual, log_totals = sweep(*self._model, backwards, damping, *self._state)
         if log_totals + self._graph.log_constant == -math.inf:
-            raise self._evidence.impossible()
+            raise clash_in(self._evidence)
         return residual, log_totals + self._graph.log_constant
 
     def finish(self) -> tuple[Floats, float]:
@@ -111,7 +112,7 @@ class _Run:
         graph = self._graph
         log_totals = np.logaddexp.reduceat(self._beliefs, graph.starts)
         if log_totals.min() == -math.inf:
-            raise self._evidence.impossible()
+            raise clash_in(self._evidence)
         probabilities = np.exp(self._beliefs - log_totals.repeat(graph.sizes))
         if is_certain(self._evidence):
             return probabilities, 0.0

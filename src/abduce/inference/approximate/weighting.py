@@ -1,14 +1,14 @@
 """Likelihood weighting: draw cases that agree with the findings, weighted by how well they do."""
 
 import math
-import warnings
 from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from abduce.errors import AbduceError, AbduceWarning, counted, whole_number
+from abduce.errors import AbduceError, counted, warn, whole_number
 from abduce.inference.approximate.results import SampledPosterior
+from abduce.inference.clash import clash_in
 from abduce.inference.posterior import Layout
 from abduce.inference.sampling.sampler import Sampler, drawable
 from abduce.model.evidence import Evidence, Findings
@@ -40,7 +40,7 @@ class LikelihoodWeighting:
         checked = Evidence.of(self._network, evidence)
         layout = Layout(self._network, self._network.resolve(targets))
         if not all(weights.any() for weights in checked.likelihoods.values()):
-            raise checked.impossible()
+            raise clash_in(checked)
         tally = self._tally(checked, layout)
         if tally.log_unit == -math.inf:
             raise AbduceError(
@@ -53,7 +53,7 @@ class LikelihoodWeighting:
                 f"the weights are so uneven that {counted(self._samples, 'sample')} are worth "
                 f"{posterior.effective_sample_size:.1f}; the estimates may be far off"
             )
-            warnings.warn(message, AbduceWarning, stacklevel=2)
+            warn(message)
         return posterior
 
     def _tally(self, evidence: Evidence, layout: Layout) -> "_Tally":

@@ -8,6 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from abduce.errors import AbduceError
+from abduce.inference.clash import clash_in
 from abduce.inference.posterior import Layout, Posterior
 from abduce.model.evidence import Evidence
 from abduce.model.factor import Factor
@@ -96,7 +97,7 @@ def log_evidence_from(parts: Iterable[Factor], evidence: Evidence) -> float:
         return 0.0
     log_evidence = math.fsum(part.log_total for part in parts)
     if log_evidence == -math.inf:
-        raise evidence.impossible()
+        raise clash_in(evidence)
     return log_evidence
 
 

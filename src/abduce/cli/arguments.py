@@ -1,0 +1,137 @@
+"""The arguments that several commands share, and turning them into the library's values."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from abduce.errors import AbduceError, closest, listing
+
+if TYPE_CHECKING:
+    from abduce.inference.engine import Engine
+    from abduce.model.factor_graph import Model
+    from abduce.model.network import Network
+    from abduce.model.space import StateSpace
+
+ModelPath = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A model file, or the name of an example.")
+]
+CasesPath = Annotated[
+    str,
+    typer.Argument(metavar="CASES", help="A table with a row for each case; - is standard input."),
+]
+FindingTexts = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[FINDING]...",
+        help="variable=state; variable=a,b for one of several states; variable=a:0.8,b:0.1 for "
+        "likelihoods; or a UAI .evid file.",
+    ),
+]
+Targets = Annotated[
+    list[str] | None,
+    typer.Option("--target", "-t", metavar="V", help="A variable to ask about. Repeat for more."),
+]
+Interventions = Annotated[
+    list[str] | None,
+    typer.Option("--do", metavar="V=STATE", help="Set a variable by intervening. Repeat for more."),
+]
+TableOutput = Annotated[
+    str,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="OUT",
+        help="The table to write: .csv, .tsv (both also .gz), .parquet or .xlsx; - is CSV on "
+        "standard output.",
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="The seed of the random numbers.")]
+Memory = Annotated[
+    str | None,
+    typer.Option(metavar="SIZE", help="The memory limit, such as 8GB. [default: half of all]"),
+]
+Threads = Annotated[
+    int | None, typer.Option(metavar="N", help="The threads to use. [default: one a core]")
+]
+TimeLimit = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="Refuse a query predicted to take longer. [default: 600]"),
+]
+
+
+def model_at(path: str, interventions: Sequence[str] | None = None) -> "Model":
+    """The model in a file or, if there is no such file, the example of that name."""
+    from abduce.examples import example_files
+    from abduce.formats import load
+
+    examples = example_files()
+    if Path(path).is_file() or (
+        path not in examples and (Path(path).suffix or Path(path).exists())
+    ):
+        model = load(path)
+    elif path in examples:
+        model = load(examples[path])
+    else:
+        match = closest(path, examples)
+        hint = f"did you mean {match!r}?" if match else f"the examples are {listing(examples)}"
+        raise AbduceError(f"{path}: no such file or example; {hint}")
+    if interventions:
+        return as_network(model, "--do").do(findings_in(interventions, model))
+    return model
+
+
+def as_network(model: "Model", purpose: str) -> "Network":
+    """Refuse a Markov network where `purpose` needs arrows."""
+    from abduce.model.network import Network
+
+    if not isinstance(model, Network):
+        raise AbduceError(f"{purpose} needs a Bayesian network, and this is a Markov network")
+    return model
+
+
+def engine_for(
+    model: "Model", memory: str | None, threads: int | None, time_limit: float | None
+) -> "Engine":
+    from abduce.inference.engine import Engine
+
+    return Engine(model, memory=memory, threads=threads, **options_given(time_limit=time_limit))
+
+
+def check_table_output(path: str, as_json: bool) -> None:
+    """Refuse a place that a table cannot go to, before the work is done."""
+    from abduce.cases import check_output
+
+    if as_json and path == "-":
+        raise AbduceError("--json takes standard output, so the table needs a file: add -o OUT")
+    check_output(path)
+
+
+def options_given(**options: Any) -> dict[str, Any]:
+    """The options that were given, so that the library's defaults stand for the rest."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def findings_in(texts: Sequence[str] | None, space: "StateSpace") -> dict[str, Any]:
+    """The findings that some arguments spell out, or that they name the files of."""
+    from abduce.formats import load_findings
+    from abduce.model.finding_text import parse_finding
+
+    findings: dict[str, Any] = {}
+    for text in texts or ():
+        is_file = text.lower().endswith((".evid", ".evid.gz"))
+        for name, value in load_findings(text).items() if is_file else [parse_finding(text, space)]:
+            if findings.setdefault(name, value) != value:
+                raise AbduceError(f"there are two different findings on {name}")
+    return findings
+
+
+def names_in(texts: Sequence[str] | None, space: "StateSpace") -> list[str] | None:
+    """The names in a repeated option, each use of which may list several with commas."""
+    if not texts:
+        return None
+    return [
+        name for text in texts for name in ([text] if text in space.variables else text.split(","))
+    ]
