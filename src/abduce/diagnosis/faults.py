@@ -1,6 +1,7 @@
 """Each faulty state by itself, and the likeliest complete sets of them."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -8,11 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from abduce.diagnosis.records import Ranking, fields_of
+from abduce.diagnosis.supposing import Supposition, answer, findings_of, supposed
 from abduce.inference.engine import Engine
 from abduce.inference.posterior import Posterior
-from abduce.model.evidence import Findings
-from abduce.model.matching import matcher_for
+from abduce.model.evidence import Evidence
+from abduce.model.matching import folded, meaning_of
 from abduce.model.network import Network
+from abduce.model.space import StateSpace
 from abduce.model.text import printable, probability
 from abduce.model.variable import Variable
 
@@ -57,9 +60,8 @@ class FaultSet:
 
 def fault_label(variable: Variable, state: str) -> str:
     """A fault in words. The state is left out where it only says that the fault is there."""
-    is_plain = len(variable.faulty) == 1 and matcher_for(variable.states).yes == (
-        variable.states.index(state)
-    )
+    says_yes = meaning_of(state) or folded(state) == "present"
+    is_plain = says_yes and len(variable.states) == 2 and len(variable.faulty) == 1
     return variable.title if is_plain else f"{variable.title}: {state}"
 
 
@@ -78,7 +80,7 @@ def ranked_faults(
 
 
 def likeliest_sets(
-    engine: Engine, findings: Findings, faults: Sequence[Variable], count: int
+    engine: Engine, evidence: Evidence, faults: Sequence[Variable], count: int
 ) -> Ranking[FaultSet]:
     """The `count` likeliest sets of faults that are possible."""
     network = engine.model
@@ -88,7 +90,7 @@ def likeliest_sets(
         engine = engine_like(engine, network.with_variables(*merged.values()))
     over = [merged.get(fault.name, fault).name for fault in faults]
     sets = []
-    for found in engine.most_probable(findings, over, count):
+    for found in engine.most_probable(findings_of(evidence), over, count):
         pairs = zip(faults, found.assignment.values(), strict=True)
         present = [(fault, state) for fault, state in pairs if state in fault.faulty]
         label = " + ".join(fault_label(*pair) for pair in present) or NO_FAULT
@@ -96,12 +98,26 @@ def likeliest_sets(
     return Ranking(sets)
 
 
+def chance_of_no_fault(
+    engine: Engine, evidence: Evidence, faults: Sequence[Variable], log_evidence: float
+) -> float:
+    """The probability of the empty set of faults, whether or not it is among the likeliest."""
+    sound = {f.name: np.array([state not in f.faulty for state in f.states]) for f in faults}
+    return min(1.0, math.exp(answer(engine, supposed(evidence, sound))[-1] - log_evidence))
+
+
+def hypotheses(space: StateSpace, fault: Fault) -> tuple[Supposition, Supposition]:
+    """That the fault is there, and that it is not."""
+    is_it = np.array([state == fault.state for state in space.states(fault.variable)])
+    return {fault.variable: is_it}, {fault.variable: ~is_it}
+
+
 def engine_like(engine: Engine, network: Network) -> Engine:
     """An engine for `network` with the limits of `engine`."""
     if network is engine.model:
         return engine
-    rebuild, _ = engine.__reduce__()
-    return rebuild(network)  # type: ignore[no-any-return]
+    build: Callable[[Network], Engine] = engine.__reduce__()[0]
+    return build(network)
 
 
 def _merged(network: Network, fault: Variable) -> Variable:

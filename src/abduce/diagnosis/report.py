@@ -1,46 +1,260 @@
 """The report on one case."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
-from abduce.diagnosis.faults import Fault, FaultSet, likeliest_sets, ranked_faults
+from abduce.diagnosis import printout, repair
+from abduce.diagnosis.case import Case
+from abduce.diagnosis.conflict import Conflict, conflict_in
+from abduce.diagnosis.faults import (
+    Fault,
+    FaultSet,
+    chance_of_no_fault,
+    engine_like,
+    likeliest_sets,
+    ranked_faults,
+)
+from abduce.diagnosis.intervals import Interval, credible_intervals, is_learned, objection
 from abduce.diagnosis.next_test import RankedTest, ranked_tests
 from abduce.diagnosis.records import Ranking, plain
-from abduce.diagnosis.roles import Roles
+from abduce.diagnosis.roles import FaultNames, Roles
+from abduce.diagnosis.sensitivity import Influence, influences
+from abduce.diagnosis.supposing import findings_of
+from abduce.diagnosis.why import Reason, reasons
+from abduce.errors import AbduceError, TooCostly, mend, whole_number
+from abduce.inference.direct import Direct
 from abduce.inference.engine import Engine
+from abduce.inference.posterior import Posterior
 from abduce.model.evidence import Evidence, Findings
 from abduce.model.network import Network
+from abduce.model.space import Names
+from abduce.model.variable import Variable
+
+_PARTS = ("explanations", "no_fault", "tests", "repair_plan", "conflict", "intervals")
 
 
 def diagnose(
-    model: Engine | Network, findings: Findings | None = None, **roles: Any
+    model: Engine | Network,
+    findings: Findings | Case | None = None,
+    *,
+    faults: FaultNames | None = None,
+    tests: Names | None = None,
+    observe_costs: Mapping[str, float] | None = None,
+    repair_costs: Mapping[str, float] | None = None,
+    focus: Names | None = None,
+    symptom: Any = None,
+    service_cost: float | None = None,
+    explanations: int = 5,
+    draws: int | None = None,
+    seed: int = 0,
 ) -> "Diagnosis":
-    """What is wrong, and what to check next."""
+    """What is wrong, how sure we are, and what to check next.
+
+    >>> import abduce
+    >>> report = diagnose(abduce.example("coffee"), {"hp": "no", "ta": "no"})
+    >>> report.faults[0]
+    0.5486  Pump dead (prior 0.0503)
+
+    Args:
+        model: A network, or an engine for one, which is quicker when used again.
+        findings: As `Engine.marginals` takes them, or a `Case` with a history of repairs.
+        faults: The fault variables, in place of the model's. A mapping gives their faulty states.
+        tests: The test variables, in place of the model's. If `faults` is given and nothing names
+            a test, every variable without a role is one.
+        observe_costs: Prices of tests and inspections, in place of the model's.
+        repair_costs: Prices of repairs, in place of the model's.
+        focus: The faults that tests are to tell about. By default, all.
+        symptom: What the repair plan is to cure. Without one there is no plan.
+        service_cost: The fixed price of calling for service.
+        explanations: How many sets of faults to list.
+        draws: How many sets of tables to draw for the credible intervals. By default 1,000, if
+            that is quick.
+        seed: Of those draws.
+
+    Raises:
+        ImpossibleEvidence: The findings have probability zero.
+    """
     engine = model if isinstance(model, Engine) else Engine(model)
-    return Diagnosis(engine, dict(findings or {}), Roles.of(engine.model, **roles))
+    roles = Roles.of(engine.model, faults, tests, observe_costs, repair_costs)
+    if symptom is None and service_cost is not None:
+        raise AbduceError("a service cost is for the repair plan, which needs a symptom to cure")
+    focused = roles.faults if focus is None else tuple(map(roles.fault, roles.model.resolve(focus)))
+    if not focused:
+        raise AbduceError("the focus must name at least one fault")
+    options = _Options(
+        focused,
+        symptom,
+        service_cost,
+        whole_number(explanations, "the number of explanations", 1),
+        None if draws is None else whole_number(draws, "the number of draws", 100),
+        whole_number(seed, "the seed", 0),
+    )
+    now, case = engine, findings if isinstance(findings, Case) else None
+    if isinstance(findings, Case):
+        recast = engine_like(engine, roles.network) if findings.repaired else engine
+        now, findings = repair.present(recast, findings)
+    evidence = Evidence.of(now.model, findings)
+    posterior = now.marginals(findings, [fault.name for fault in roles.faults])
+    return Diagnosis(engine, roles, options, case, now, evidence, posterior)
 
 
+@dataclass(frozen=True)
+class _Options:
+    focus: tuple[Variable, ...]
+    symptom: Any
+    service_cost: float | None
+    explanations: int
+    draws: int | None
+    seed: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Diagnosis:
-    """A report whose parts are computed on first use."""
+    """A report whose parts are computed on first use.
 
-    def __init__(self, engine: Engine, findings: Findings, roles: Roles) -> None:
-        self._engine, self._findings, self._roles = engine, findings, roles
-        self._evidence = Evidence.of(engine.model, findings)
-        self._posterior = engine.marginals(findings, [fault.name for fault in roles.faults])
+    A part that is past the engine's limits raises `TooCostly` when it is read. The print-out and
+    `to_dict` give all the others, and say in `omitted` why it is missing.
+    """
+
+    _engine: Engine
+    _roles: Roles
+    _options: _Options
+    _case: Case | None
+    _now: Engine  # For the machine as its repairs have left it.
+    _evidence: Evidence
+    _posterior: Posterior
+
+    @property
+    def findings(self) -> Mapping[str, str]:
+        """What the report rests on."""
+        return MappingProxyType(self._evidence.described())
+
+    @property
+    def log_evidence(self) -> float:
+        return self._posterior.log_evidence
 
     @cached_property
     def faults(self) -> Ranking[Fault]:
+        """Every faulty state, likeliest first."""
         prior = self._engine.marginals(None, self._posterior)
         return ranked_faults(self._roles.faults, self._posterior, prior)
 
     @cached_property
     def explanations(self) -> Ranking[FaultSet]:
-        return likeliest_sets(self._engine, self._findings, self._roles.faults, 5)
+        """The likeliest complete sets of faults, of which one may be the empty set."""
+        count = self._options.explanations
+        return likeliest_sets(self._now, self._evidence, self._roles.faults, count)
+
+    @cached_property
+    def no_fault(self) -> float:
+        """The probability that none of the model's faults is present."""
+        return chance_of_no_fault(self._now, self._evidence, self._roles.faults, self.log_evidence)
 
     @cached_property
     def tests(self) -> Ranking[RankedTest]:
-        left = [test for test in self._roles.tests if test.name not in self._evidence.observed]
-        return ranked_tests(self._engine, self._evidence, self._roles.faults, left)
+        """The tests that were neither done nor skipped, by bits per cost; free ones first."""
+        skipped = self._roles.model.resolve(self._case.skipped if self._case else ())
+        gone = {*self._evidence.observed, *skipped}
+        left = [test for test in self._roles.tests if test.name not in gone]
+        return ranked_tests(self._now, self._evidence, self._options.focus, left)
+
+    @cached_property
+    def repair_plan(self) -> "repair.RepairPlan | None":
+        """How to cure the symptom at the least expected cost. None if no symptom was given."""
+        symptom, service_cost = self._options.symptom, self._options.service_cost
+        if symptom is None:
+            return None
+        case = self._case or Case.of(self._roles.model, findings_of(self._evidence))
+        engine = engine_like(self._engine, self._roles.network)
+        return repair.plan_repairs(engine, case, symptom, service_cost)
+
+    @cached_property
+    def conflict(self) -> Conflict | None:
+        """A warning with the likeliest misreading, if the findings are hard to believe together."""
+        return conflict_in(self._now, self._evidence)
+
+    @cached_property
+    def intervals(self) -> Ranking[Interval] | None:
+        """A 95% credible interval for each of `faults`, if the model's counts can give them."""
+        if not self._learned or self._objection_to_intervals:
+            return None
+        draws, seed = self._options.draws, self._options.seed
+        return credible_intervals(self._direct, self._evidence, self.faults, draws, seed)
+
+    @property
+    def omitted(self) -> Mapping[str, str]:
+        """Why each part that is missing is so. Reading this computes them all."""
+        return MappingProxyType(self._refusals)
+
+    def fault(self, fault: Fault | str | None = None, state: object = None) -> Fault:
+        """The likeliest fault, or the likeliest with this variable and this state."""
+        if isinstance(fault, Fault):
+            fault, state = fault.variable, fault.state
+        variable = self._roles.fault(self.faults[0].variable if fault is None else fault)
+        states = variable.faulty
+        if state is not None:
+            states = (variable.states[self._roles.model.state_code(variable.name, state)],)
+            if states[0] not in variable.faulty:
+                hint = mend("", variable.faulty)
+                raise AbduceError(f"{states[0]!r} is not a faulty state of {variable.name}; {hint}")
+        return next(f for f in self.faults if f.variable == variable.name and f.state in states)
+
+    def why(self, fault: Fault | str | None = None, state: object = None) -> Ranking[Reason]:
+        """Each finding's weight of evidence for a fault: by default, the likeliest."""
+        return reasons(self._now, self._evidence, self.fault(fault, state))
+
+    def sensitivity(
+        self, fault: Fault | str | None = None, state: object = None, *, count: int = 10
+    ) -> Ranking[Influence]:
+        """The `count` table entries that a fault's probability depends on most."""
+        count = whole_number(count, "the number of entries", 1)
+        return influences(self._direct, self._evidence, self.fault(fault, state), count)
 
     def to_dict(self) -> dict[str, Any]:
-        return {part: plain(getattr(self, part)) for part in ("faults", "explanations", "tests")}
+        """The whole report as plain data, ready for JSON. A missing part is None."""
+        parts = {part: plain(value) for part, value in self._parts.items()}
+        about = {"findings": dict(self.findings), "log_evidence": self.log_evidence}
+        return {"faults": plain(self.faults), **parts, **about, "omitted": dict(self.omitted)}
+
+    def text(self, most: int | None = 10) -> str:
+        """The whole report for a terminal, with the first `most` faults and tests, or all."""
+        most = None if most is None else whole_number(most, "the number of lines", 1)
+        return printout.report(self._evidence, self.faults, most, self.omitted, **self._parts)
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    @property
+    def _direct(self) -> Direct:
+        return self._now.rows(self._evidence, (), ()).direct
+
+    @property
+    def _parts(self) -> dict[str, Any]:
+        return {part: None if part in self._refusals else getattr(self, part) for part in _PARTS}
+
+    @cached_property
+    def _refusals(self) -> dict[str, str]:
+        refusals = {"intervals": reason} if (reason := self._objection_to_intervals) else {}
+        for part in _PARTS:
+            try:
+                getattr(self, part)
+            except TooCostly as error:
+                refusals[part] = str(error)
+        return refusals
+
+    @cached_property
+    def _learned(self) -> list[Variable]:
+        """The variables with counts that bear on the faults."""
+        network = self._now.model
+        assert isinstance(network, Network)
+        relevant = network.ancestors([*self._posterior, *self._evidence.variables])
+        return [v for v in network.variables.values() if v.name in relevant and is_learned(v)]
+
+    @property
+    def _objection_to_intervals(self) -> str | None:
+        if self._learned and self._case and self._case.repaired:
+            return "they are not worked out for a machine that has been repaired"
+        return objection(self._learned)
