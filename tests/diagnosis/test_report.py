@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import abduce
-from abduce import AbduceError, Engine, ImpossibleEvidence, Network, TooCostly, Variable
+from abduce import AbduceError, Engine, ImpossibleEvidence, Network, NoisyMax, TooCostly, Variable
 from abduce.diagnosis import diagnose
 from abduce.diagnosis.case import Case
 
@@ -189,6 +189,18 @@ def information_by_joints(engine, test, faults, findings):
         apart = np.outer(joint.sum(axis=1), joint.sum(axis=0))
         bits += np.sum(joint[joint > 0] * np.log2(joint[joint > 0] / apart[joint > 0]))
     return bits
+
+
+def test_tests_that_together_would_tie_all_the_faults_are_ranked_singly():
+    rng = np.random.default_rng(0)
+    names = [f"f{i}" for i in range(50)]
+    variables = [Variable(name, YES_NO, table=[0.97, 0.03], role="fault") for name in names]
+    for i in range(90):
+        causes = {str(name): rng.uniform(0.2, 0.9) for name in rng.choice(names, 6, replace=False)}
+        variables.append(Variable(f"t{i}", YES_NO, causes, NoisyMax(causes, 0.01), role="test"))
+    engine, findings = Engine(Network(variables)), {"t0": "yes", "t1": "no"}
+    best = diagnose(engine, findings).tests[0]
+    assert best.bits == pytest.approx(information_by_joints(engine, best.variable, names, findings))
 
 
 @needs_shared

@@ -14,6 +14,7 @@ from abduce.runtime.threads import spans
 _ENTRIES_AT_A_TIME = 2**19
 _BYTES_AN_ENTRY = 32  # The joint, and the copies that its logarithms need.
 _ROUNDING_BITS = 1e-14
+_LEAST = np.finfo(np.float64).tiny
 
 
 class States:
@@ -55,11 +56,10 @@ class Information:
         evidence = evidence or Evidence.of(engine.model, None)
         self.faults, self.tests = States(faults), States(tests)
         self._supposed, read = sorted((self.faults, self.tests), key=len)
-        row_of = {
-            name: row for row, name in enumerate(dict.fromkeys([*given, *self._supposed.names]))
-        }
-        self._rows = engine.rows(evidence, row_of, read.names)
-        self._shared = np.array([evidence.observed.get(name, BLANK) for name in row_of], np.int32)
+        names = dict.fromkeys([*given, *self._supposed.names])
+        row_of = {name: row for row, name in enumerate(names)}
+        self._chances = engine.rows(evidence, names, self._supposed.names)
+        self._rows = engine.rows(evidence, names, read.names)
         self._row = np.array([row_of[name] for name in self._supposed.names])[self._supposed.owner]
         self._entries = len(self.faults) * len(self.tests)
         self._rows.direct.limits.check_result(
@@ -75,22 +75,17 @@ class Information:
 
     def joint(self, codes: Ints) -> Floats:
         """P(outcome, fault's state | case), with those three axes. An impossible case has zeros."""
-        supposed, cases = self._supposed, codes.shape[1]
-        known = self._shared[:, None].repeat(cases, axis=1)
+        known = np.full((len(self._rows.given), codes.shape[1]), BLANK, dtype=np.int32)
         known[: len(codes)] = codes
-        code = supposed.code[:, None]
-        runs = known[:, None].repeat(len(supposed), axis=1)
-        runs[self._row, np.arange(len(supposed))] = code
-        results = self._rows.solve(runs.reshape(len(runs), -1)).reshape(-1, len(supposed), cases)
-
-        own = known[self._row]
-        logs = np.where((own == BLANK) | (own == code), results[-1], -np.inf)
-        greatest = logs.max(axis=0)
-        weights = np.exp(logs - np.where(greatest > -np.inf, greatest, 0))
-        # Each variable's states share out the whole of a case's probability.
-        weights *= len(supposed.names) / np.maximum(weights.sum(axis=0), 1)
-        joint: Floats = np.where(weights > 0, results[:-1], 0) * weights
-        return joint if supposed is self.faults else joint.swapaxes(0, 1)
+        chances = self._chances.solve(known)
+        # Impossible states are not run: to tell zero from underflow can take the slow path.
+        state, case = np.nonzero((chances[:-1] > 0) & (chances[-1] > -np.inf))
+        runs = known[:, case]
+        runs[self._row[state], np.arange(len(case))] = self._supposed.code[state]
+        results = self._rows.solve(runs)[:-1]
+        joint = np.zeros((len(results), len(self._supposed), codes.shape[1]))
+        joint[:, state, case] = results * chances[state, case]
+        return joint if self._supposed is self.faults else joint.swapaxes(0, 1)
 
     def bits_of(self, joint: Floats) -> Floats:
         """The sum over the faults of their mutual information with each test."""
@@ -101,9 +96,6 @@ class Information:
         bits: Floats = np.add.reduceat(terms, self.tests.starts)
         bits[bits < _ROUNDING_BITS * len(self.faults.names)] = 0
         return bits
-
-
-_LEAST = np.finfo(np.float64).tiny
 
 
 def best_first(bits: Floats, costs: Floats) -> Ints:

@@ -1,6 +1,6 @@
 """The tests that are left, ranked by what they would tell for their price."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,11 +10,19 @@ from abduce.diagnosis.faults import fault_label
 from abduce.diagnosis.information import Information, best_first
 from abduce.diagnosis.records import Ranking, fields_of
 from abduce.diagnosis.roles import cost_of
+from abduce.inference.direct import planning_seconds
 from abduce.inference.engine import Engine
+from abduce.inference.reduction import Reduced
 from abduce.model.evidence import Evidence
 from abduce.model.text import printable, probability
 from abduce.model.variable import Variable
+from abduce.planning.plan import as_float
+from abduce.planning.search import quick_plan
+from abduce.runtime import progress
 from abduce.runtime.arrays import Floats
+
+_ONE_CASE = np.empty((0, 1), np.int32)  # It has no findings but the shared ones.
+_SECONDS_A_TERM = 2e-9  # Forwards and backwards, on whole arrays.
 
 
 class Leader(NamedTuple):
@@ -69,7 +77,10 @@ def ranked_tests(
     if not tests:
         return Ranking()
     information = Information(engine, faults, tests, evidence=evidence)
-    joint = information.joint(np.empty((0, 1), np.int32))
+    if _are_quicker_singly(engine, evidence, faults, tests):
+        joint = np.concatenate([*_single_joints(engine, evidence, faults, tests)])
+    else:
+        joint = information.joint(_ONE_CASE)
     bits, costs = information.bits_of(joint)[:, 0], list(map(cost_of, tests))
     outcomes = iter(_outcomes(joint[..., 0], faults, tests))
     entries = [
@@ -77,6 +88,34 @@ def ranked_tests(
         for test, value, cost in zip(tests, bits.tolist(), costs, strict=True)
     ]
     return Ranking(map(entries.__getitem__, best_first(bits, np.array(costs)).tolist()))
+
+
+def _are_quicker_singly(
+    engine: Engine, evidence: Evidence, faults: Sequence[Variable], tests: Sequence[Variable]
+) -> bool:
+    """Tests with several causes each can tie all the faults together, though no one test does."""
+    rows = engine.rows(evidence, (), ())
+    if rows.tapes.general is not None:
+        return False
+    product = rows.direct.product
+
+    def seconds_a_run(variables: Sequence[Variable]) -> float:
+        reduced = Reduced(product, evidence, product.numbers(each.name for each in variables))
+        return _SECONDS_A_TERM * as_float(quick_plan(reduced.problem()).terms)
+
+    outcomes, states = (sum(len(each.states) for each in side) for side in (tests, faults))
+    together = min(outcomes, states) * seconds_a_run([*faults, *tests])
+    planning = 4 * len(tests) * planning_seconds(len(faults) + len(evidence.variables))
+    return together > planning and together > planning + outcomes * seconds_a_run(faults)
+
+
+def _single_joints(
+    engine: Engine, evidence: Evidence, faults: Sequence[Variable], tests: Sequence[Variable]
+) -> Iterator[Floats]:
+    with progress.task("Weighing the tests", len(tests)) as advance:
+        for test in tests:
+            yield Information(engine, faults, [test], evidence=evidence).joint(_ONE_CASE)
+            advance(1)
 
 
 def _outcomes(

@@ -88,7 +88,9 @@ def _tests(tests: Sequence[RankedTest], most: int | None) -> str:
     best = next((test for test in tests if test.bits), None)
     if best is None:
         return table
-    outcomes = [(f"{best.variable}={outcome!r}",) for outcome in best.outcomes]
+    outcomes = [
+        (f"{best.variable}={outcome!r}",) for outcome in best.outcomes if outcome.probability
+    ]
     return f"{table}\n\n{aligned(outcomes, most=most)}"
 
 

@@ -192,7 +192,7 @@ class Diagnosis:
     def fault(self, fault: Fault | str | None = None, state: object = None) -> Fault:
         """The likeliest fault, or the likeliest with this variable and this state."""
         if isinstance(fault, Fault):
-            fault, state = fault.variable, fault.state
+            return self.fault(fault.variable, fault.state)
         variable = self._roles.fault(self.faults[0].variable if fault is None else fault)
         states = variable.faulty
         if state is not None:

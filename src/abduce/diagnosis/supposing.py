@@ -25,12 +25,9 @@ def supposed(evidence: Evidence, supposition: Supposition) -> Evidence:
     return replace(evidence, likelihoods={**evidence.likelihoods, **narrowed})
 
 
-def withdrawn(evidence: Evidence, *names: str) -> Evidence:
+def withdrawn(evidence: Evidence, name: str) -> Evidence:
     """The findings on all other variables."""
-    gone = set(names)
-    observed = {name: code for name, code in evidence.observed.items() if name not in gone}
-    likelihoods = {name: each for name, each in evidence.likelihoods.items() if name not in gone}
-    return Evidence(evidence.space, observed, likelihoods)
+    return evidence.only(other for other in evidence.variables if other != name)
 
 
 def findings_of(evidence: Evidence) -> Findings:
@@ -47,7 +44,7 @@ def answer(engine: Engine, evidence: Evidence, targets: Sequence[str] = ()) -> F
 def chances_alone(engine: Engine, evidence: Evidence, supposition: Supposition) -> Floats:
     """Each finding's probability given only the supposition, or NaN if that is impossible."""
     names = evidence.variables
-    probabilities = answer(engine, supposed(withdrawn(evidence, *names), supposition), names)
+    probabilities = answer(engine, supposed(evidence.only(()), supposition), names)
     if probabilities[-1] == -np.inf:
         return np.full(len(names), np.nan)
     weights = list(map(evidence.weights, names))
@@ -60,7 +57,7 @@ def log_evidence_without_each(
 ) -> tuple[float, Floats]:
     """The log probability of the supposition with all the findings, and with all but each one."""
     names, codes = list(evidence.observed), np.array([*evidence.observed.values()], np.int32)
-    rows = engine.rows(supposed(withdrawn(evidence, *names), supposition), names, ())
+    rows = engine.rows(supposed(evidence.only(evidence.likelihoods), supposition), names, ())
     logs = []
     for span in spans(1 + len(names), 1 + _CODES_AT_A_TIME // (1 + len(names))):
         is_withdrawn = np.eye(len(names), span.stop - span.start, 1 - span.start, dtype=np.bool_)

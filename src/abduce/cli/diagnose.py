@@ -1,0 +1,143 @@
+"""`abduce diagnose`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from abduce.cli import arguments
+from abduce.cli.output import show, show_json
+from abduce.errors import AbduceError
+from abduce.model.text import printable
+
+if TYPE_CHECKING:
+    from abduce.diagnosis import Diagnosis
+    from abduce.model.network import Network
+
+Texts = list[str] | None
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+def diagnose(
+    model: arguments.ModelPath,
+    findings: arguments.FindingTexts = None,
+    fault: Annotated[
+        Texts,
+        _option(
+            "V[=STATES]", "A fault, in place of the model's; STATES is a,b or all. Repeatable."
+        ),
+    ] = None,
+    test: Annotated[Texts, _option("V", "A test, in place of the model's. Repeatable.")] = None,
+    cost: Annotated[Texts, _option("V=PRICE", "The price of observing V. Repeatable.")] = None,
+    repair_cost: Annotated[
+        Texts, _option("V=PRICE", "The price of repairing V. Repeatable.")
+    ] = None,
+    focus: Annotated[Texts, _option("V", "Rank the tests for this fault only. Repeatable.")] = None,
+    symptom: Annotated[str | None, _option("V=STATE", "Plan the repairs that cure this.")] = None,
+    service_cost: Annotated[float | None, _option("PRICE", "The price of calling service.")] = None,
+    why: Annotated[
+        Texts, _option("V[=STATE]", "Weigh the findings for and against a fault.")
+    ] = None,
+    sensitivity: Annotated[
+        Texts, _option("V[=STATE]", "List the table entries that a fault depends on most.")
+    ] = None,
+    explanations: Annotated[
+        int | None, _option("K", "Sets of faults to list. [default: 5]")
+    ] = None,
+    top: Annotated[int, _option("N", "The faults, tests and table entries to print.")] = 10,
+    draws: Annotated[
+        int | None, _option("N", "Sets of tables to draw for credible intervals. [default: 1000]")
+    ] = None,
+    seed: arguments.Seed = 0,
+    memory: arguments.Memory = None,
+    threads: arguments.Threads = None,
+    time_limit: arguments.TimeLimit = None,
+    as_json: arguments.AsJson = False,
+) -> None:
+    """Ranked faults, explanations, next tests and a repair plan.
+
+    Example: abduce diagnose coffee hp=no ta=no --why dp
+    """
+    from abduce import diagnosis
+
+    network = arguments.as_network(arguments.model_at(model), "a diagnosis")
+    engine = arguments.engine_for(network, memory, threads, time_limit)
+    options = arguments.options_given(
+        faults=faults_in(fault, network),
+        tests=arguments.names_in(test, network),
+        observe_costs=prices_in(cost, network),
+        repair_costs=prices_in(repair_cost, network),
+        focus=arguments.names_in(focus, network),
+        symptom=symptom and arguments.findings_in([symptom], network),
+        service_cost=service_cost,
+        explanations=explanations,
+        draws=draws,
+        seed=seed,
+    )
+    report = diagnosis.diagnose(engine, arguments.findings_in(findings, network), **options)
+    _print(report, network, why, sensitivity, top, as_json)
+
+
+def faults_in(texts: Texts, network: "Network") -> dict[str, list[str] | None] | None:
+    """The faults that `V`, `V,V` or `V=STATE,STATE` name, with their faulty states if given."""
+    faults: dict[str, list[str] | None] = {}
+    for name, states in _settings(texts, network):
+        if states is None:
+            faults.setdefault(name, None)
+        else:
+            listed = [states] if states in network.states(name) else states.split(",")
+            faults[name] = [*(faults.get(name) or ()), *listed]
+    return faults or None
+
+
+def prices_in(texts: Texts, network: "Network") -> dict[str, float]:
+    """The prices that each `V=PRICE` gives."""
+    prices = {}
+    for name, price in _settings(texts, network):
+        try:
+            prices[name] = float(price or "")
+        except ValueError:
+            raise AbduceError(f"the price of {name} must be a number, as in {name}=2.5") from None
+    return prices
+
+
+def _settings(texts: Texts, network: "Network") -> list[tuple[str, str | None]]:
+    """Each variable that is named, and what follows its `=`. A name may hold that sign itself."""
+    settings: list[tuple[str, str | None]] = []
+    for text in texts or ():
+        if text in network.variables or "=" not in text:
+            settings += [
+                (name, None) for name in network.resolve(arguments.names_in([text], network))
+            ]
+        else:
+            signs = [at for at, sign in enumerate(text) if sign == "="]
+            at = next((at for at in signs if text[:at] in network.variables), signs[0])
+            settings.append((network.variable(text[:at]).name, text[at + 1 :]))
+    return settings
+
+
+def _print(
+    report: "Diagnosis", network: "Network", why: Texts, sensitivity: Texts, top: int, as_json: bool
+) -> None:
+    explained, probed = (
+        [report.fault(*named) for named in _settings(texts, network)]
+        for texts in (why, sensitivity)
+    )
+    extras = [
+        *(("why", fault, report.why(fault)) for fault in explained),
+        *(("sensitivity", fault, report.sensitivity(fault, count=top)) for fault in probed),
+    ]
+    if as_json:
+        document = report.to_dict()
+        for key, fault, entries in extras:
+            about = {"variable": fault.variable, "state": fault.state}
+            document.setdefault(key, []).append(about | {"entries": [e.to_dict() for e in entries]})
+        show_json(document)
+        return
+    paragraphs = [report.text(top)]
+    for key, fault, entries in extras:
+        heading = printable(f"{key.capitalize()}: {fault.label}")
+        paragraphs.append(f"{heading}\n{entries!r}".replace("\n", "\n  "))
+    show("\n\n".join(paragraphs))
