@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from abduce.learning.counting import DistinctCases, TableCounts
+from abduce.learning.counting import TableCounts
 
 
 def random_problem(seed, cases):
@@ -33,11 +33,3 @@ def test_weighted_counts_are_identical_on_any_number_of_threads():
         counts.add(codes, weights, threads)
         results.append([table.tobytes() for table in counts.tables()])
     assert results[0] == results[1] == results[2]
-
-
-def test_distinct_cases_merge_across_batches():
-    cases = DistinctCases([2, 0])
-    cases.add(np.array([[0, 0, 1], [0, 1, 2], [1, 1, 0]], np.int8))
-    cases.add(np.empty((3, 0), np.int8))
-    cases.add(np.array([[1, 1], [0, 0], [0, 1]], np.int8), np.array([0.5, 0]))
-    assert (cases.codes.T.tolist(), cases.weights.tolist()) == ([[0, 1], [1, 0]], [1.5, 2])

@@ -111,13 +111,10 @@ def test_bad_weights(bad, cause):
         fit(STRUCTURE, log, weight="n")
 
 
-def test_blank_rows_are_counted_and_other_blanks_refused(tmp_path):
+def test_blank_rows_are_counted(tmp_path):
     (path := tmp_path / "log.csv").write_text("water,pump\nlow,1\n\n?,?\nok,0\n")
     report = fit(STRUCTURE, path).fit_report
     assert (report.cases, report.blank_rows) == (2, 2)
-    path.write_text("water,pump\nlow,1\n\nok,\n")
-    with pytest.raises(AbduceError, match=r"log\.csv: line 4, column 'pump': it is blank"):
-        fit(STRUCTURE, path)
     with pytest.raises(AbduceError, match="no cases"):
         fit(STRUCTURE, LOG.clear())
 

@@ -41,7 +41,8 @@ def ideal_log():
 
 
 def test_the_likeliest_parameters_are_the_true_ones():
-    fitted = fit(fever_network(GUESS), ideal_log(), weight="n", estimate="likelihood")
+    options = {"weight": "n", "estimate": "likelihood", "tolerance": 1e-10}
+    fitted = fit(fever_network(GUESS), ideal_log(), **options)
     learned, truth = fitted.variable("fever").table, fever_network(TRUTH).variable("fever").table
     assert learned.order == truth.order
     assert_allclose(learned.leak, truth.leak, atol=1e-7)
@@ -63,10 +64,11 @@ def test_a_deterministic_noisy_max_is_kept_and_contradictions_are_counted():
     network = fever_network(fever([1, 0, 0], None, [0, 0, 1], None), deterministic=True)
     fitted = fit(network, log := ideal_log(), weight="n")
     assert fitted.variable("fever") == network.variable("fever")
-    impossible = network.table("fever").ravel() == 0
-    assert fitted.fit_report.contradictions == {
-        "fever": pytest.approx(log["n"].to_numpy() @ impossible)
-    }
+    flu, sun, shown = (pl.col(name) for name in network.variables)
+    unexplained = (flu == "no") & ((shown == "high") | (shown == "mild") & (sun != "much"))
+    breaches = [(flu == "yes") & (shown != "high"), (sun == "much") & (shown == "none"), unexplained]
+    expected = sum(log.filter(breach)["n"].sum() for breach in breaches)
+    assert fitted.fit_report.contradictions == {"fever": pytest.approx(expected)}
 
 
 def test_a_hundred_causes_need_no_full_table():

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from abduce.cases.headers import HeaderMatcher, is_slip
-from abduce.cases.spelling import states_shown
 from abduce.cases.table import Cells, Table, Wanted
 from abduce.cases.values import (
     BadCell,
@@ -20,7 +19,7 @@ from abduce.cases.values import (
     with_enums_indexed,
 )
 from abduce.cases.weights import weights_in
-from abduce.errors import AbduceError, listing, located, mend
+from abduce.errors import AbduceError, listing, mend
 from abduce.model.matching import NameMatcher, is_blank
 from abduce.model.space import StateSpace
 from abduce.runtime.arrays import Floats, Ints
@@ -95,7 +94,9 @@ class CaseSource:
                             f"{variable.name!r}? Rename the column, or else remove it"
                         )
 
-    def require_columns(self, variables: Iterable[str], exempt: Collection[str] = ()) -> None:
+    def require_columns(
+        self, variables: Iterable[str], exempt: Collection[str] = (), advice: str = ""
+    ) -> None:
         """Refuse a table that lacks a column for one of these variables."""
         if missing := [name for name in variables if name not in self.column_of]:
             self.check_near_misses(missing, exempt)
@@ -104,6 +105,7 @@ class CaseSource:
                 raise AbduceError(
                     f"no column for {listing(missing)}"
                     + (f"; the columns that name no variable are {others}" if others else "")
+                    + advice
                 )
 
     def estimated_rows(self) -> int | None:
@@ -125,26 +127,24 @@ class CaseSource:
         for first_row, cells in self._cells(wanted):
             codes = np.empty((len(variables), cells.height), dtype)
             for name, header, key, out in zip(variables, headers, states, codes, strict=True):
-                with self._naming_cell(first_row, header):
+                with self.naming_cell(first_row, header):
                     encoders[key].encode(cells.states[header], name, out)
             carried = pl.DataFrame(dict(cells.verbatim) or None, height=cells.height)
             yield Batch(codes, carried, first_row)
 
     def weights(self, batch: Batch, header: str) -> Floats:
         """A carried column as numbers that are finite and not negative, or NaN where blank."""
-        with self._naming_cell(batch.first_row, header):
+        with self.naming_cell(batch.first_row, header):
             return weights_in(batch.carried[header], self._table.decimal_comma)
 
-    def with_states_shown(self) -> "CaseSource":
-        """The same cases, where each variable that lists no states has those in its column."""
-        variables = self._space.variables
-        stateless = [name for name in self.column_of if not variables[name].states]
-        if not stateless:
-            return self
-        values: dict[str, set[object]] = {self.column_of[name]: set() for name in stateless}
-        for first_row, cells in self._cells(Wanted(dict.fromkeys(values, ()))):
-            for header, seen in values.items():
-                with self._naming_cell(first_row, header):
+    def values_shown(self, variables: Sequence[str]) -> dict[str, set[object]]:
+        """The different values in the columns of these variables, which takes a pass over them."""
+        values: dict[str, set[object]] = {name: set() for name in variables}
+        wanted = Wanted({self.column_of[name]: () for name in variables})
+        for first_row, cells in self._cells(wanted) if variables else ():
+            for name, seen in values.items():
+                header = self.column_of[name]
+                with self.naming_cell(first_row, header):
                     seen.update(map(_text_or_none, values_used(cells.states[header])))
                 if len(seen) > MAX_STATES_SHOWN:
                     with self.in_errors():
@@ -152,16 +152,16 @@ class CaseSource:
                             f"the column {header!r} has more than {MAX_STATES_SHOWN:,} different "
                             "values; group them, or list the variable's states in the model"
                         )
-        completed = dict(variables)
-        with self.in_errors():
-            for name in stateless:
-                header = self.column_of[name]
-                with located(f"column {header!r}"):
-                    states = states_shown(values[header], self._table.decimal_comma)
-                if not states:
-                    raise AbduceError(f"{name} lists no states, and its column shows none")
-                completed[name] = replace(variables[name], states=states)
-        return CaseSource(self._table, StateSpace(completed.values()), self.name)
+        return values
+
+    def over(self, space: StateSpace) -> "CaseSource":
+        """The same cases, as codes of other states."""
+        return self if space is self._space else CaseSource(self._table, space, self.name)
+
+    @property
+    def decimal_comma(self) -> bool:
+        """Whether a comma inside a number is surely a decimal point."""
+        return self._table.decimal_comma
 
     @property
     def space(self) -> StateSpace:
@@ -177,19 +177,20 @@ class CaseSource:
         file = "" if self.name is None else f"{self.name}: "
         return AbduceError(f"{file}{self.place(row)}, column {header!r}: {cause}")
 
+    @contextmanager
+    def naming_cell(self, first_row: int, header: str) -> Iterator[None]:
+        """Turn a `BadCell` in the batch that starts at `first_row` into an error that places it."""
+        try:
+            yield
+        except BadCell as bad:
+            raise self.cell_error(first_row + bad.row, header, bad) from None
+
     def _cells(self, wanted: Wanted) -> Iterator[tuple[int, Cells]]:
         first_row = 0
         with self.in_errors():
             for cells in self._table.batches(wanted):
                 yield first_row, replace(cells, states=with_enums_indexed(cells.states))
                 first_row += cells.height
-
-    @contextmanager
-    def _naming_cell(self, first_row: int, header: str) -> Iterator[None]:
-        try:
-            yield
-        except BadCell as bad:
-            raise self.cell_error(first_row + bad.row, header, bad) from None
 
 
 def _text_or_none(value: object) -> str | None:

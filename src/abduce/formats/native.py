@@ -4,7 +4,7 @@ To store another attribute of `Variable`, add a field of the same name to `_Entr
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from abduce.errors import AbduceError, located, mend
 from abduce.model.network import Network
-from abduce.model.noisy_max import NoisyMax
+from abduce.model.noisy_max import NoisyMax, part_families
 from abduce.model.tables import Family
 from abduce.model.variable import Variable
 
@@ -27,6 +27,8 @@ class _NoisyMax(Struct, omit_defaults=True, kw_only=True):
     order: tuple[_Name, ...] = ()
     leak: float | _Rows | None = None
     causes: dict[str, float | _Rows] = {}
+    counts: dict[str, _Rows] | None = None
+    prior: float | dict[str, _Rows] | None = None
 
 
 class _Entry(Struct, omit_defaults=True):
@@ -41,6 +43,7 @@ class _Entry(Struct, omit_defaults=True):
     position: tuple[float, float] | None = None
     parents: _Name | tuple[_Name, ...] = ()
     deterministic: bool = False
+    keep_zeros: bool = False
     latent: bool = False
     table: _Rows | None = None
     noisy_max: dict[str, Any] | None = None
@@ -113,7 +116,10 @@ def _variable(name: str, data: Any, default_states: tuple[_Name, ...]) -> Variab
                 raise AbduceError("give a table or noisy_max, not both")
             with located("noisy_max"):
                 noisy = _checked(entry.noisy_max, _NoisyMax)
-            attributes["table"] = NoisyMax(noisy.causes, noisy.leak, _names(noisy.order))
+            order = _names(noisy.order)
+            attributes["table"] = NoisyMax(
+                noisy.causes, noisy.leak, order, noisy.counts, noisy.prior
+            )
     attributes.update(
         states=_names(default_states if entry.states is None else entry.states),
         parents=_names(entry.parents),
@@ -139,8 +145,16 @@ def _entry(network: Network, name: str, default_states: tuple[str, ...]) -> _Ent
 
 
 def _noisy_max_entry(noisy: NoisyMax, family: Family) -> dict[str, Any]:
-    causes = {name: _keyed(rows, [family.parents[name]]) for name, rows in noisy.causes.items()}
-    return {"order": noisy.order, "leak": _keyed(noisy.leak, []), "causes": causes}
+    families = part_families(family)
+
+    def keyed(parts: Any) -> Any:
+        if not isinstance(parts, Mapping):
+            return parts
+        return {key: _keyed(parts[key], [*families[key].parents.values()]) for key in parts}
+
+    entry = {"order": noisy.order, "leak": _keyed(noisy.leak, [])}
+    parts = {"causes": noisy.causes, "counts": noisy.counts, "prior": noisy.prior}
+    return entry | {key: keyed(given) for key, given in parts.items() if given is not None}
 
 
 def _keyed(table: Any, parent_states: list[tuple[str, ...]]) -> _Rows:

@@ -6,7 +6,6 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from abduce.cases.distinct import distinct_cases
 from abduce.learning.kernel import SMALL_TABLE, count_cases
 from abduce.runtime.arrays import Floats, Ints
 from abduce.runtime.threads import in_parallel, spans
@@ -86,24 +85,3 @@ def _summed_to(scope: Sequence[int], counts: Floats, axes: list[int]) -> Floats:
     summed = [axis for axis in range(len(axes)) if axis not in kept]
     shape = [counts.shape[axis] for axis in kept]
     return np.asarray(counts.transpose(kept + summed).reshape(*shape, -1).sum(axis=-1))
-
-
-class DistinctCases:
-    """The different cases over some variables, each with its weight: the cells of a table that
-    may be too large to hold, less those that are zero.
-
-    Attributes:
-        codes: Shape (the scope's variables, distinct cases).
-        weights: Shape (distinct cases,), all positive.
-    """
-
-    def __init__(self, scope: Sequence[int]) -> None:
-        self._scope = list(scope)
-        self.codes: Ints = np.empty((len(scope), 0), np.int8)
-        self.weights: Floats = np.empty(0)
-
-    def add(self, codes: Ints, weights: Floats | None = None) -> None:
-        cases, which = distinct_cases(np.hstack([self.codes, codes[self._scope]]))
-        amounts = np.hstack([self.weights, np.ones(codes.shape[1]) if weights is None else weights])
-        totals = np.bincount(which, amounts).astype(np.float64)
-        self.codes, self.weights = cases[:, totals > 0], totals[totals > 0]

@@ -1,4 +1,4 @@
-"""From counts and a Dirichlet prior to probabilities."""
+"""The kinds of Dirichlet prior, and the kinds of estimate."""
 
 import math
 from collections.abc import Mapping
@@ -8,8 +8,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from abduce.errors import AbduceError, located, mend
-from abduce.model.space import StateSpace
+from abduce.errors import AbduceError, located
+from abduce.model.network import Network
 from abduce.model.tables import Family, Rows
 from abduce.runtime.arrays import Floats
 
@@ -29,58 +29,55 @@ class BDeu:
         _checked_amount(self.equivalent_sample_size, "an equivalent sample size")
 
 
-Prior = float | BDeu | Mapping[str, float | BDeu | Rows]
+@dataclass(frozen=True)
+class Expert:
+    """The network's own tables as the prior, each row worth this many cases. Zeros stay zero."""
+
+    cases: float
+
+    def __post_init__(self) -> None:
+        if not _checked_amount(self.cases, "an expert's weight"):
+            raise AbduceError("an expert's weight must be more than 0 cases")
+
+
+OnePrior = float | BDeu | Expert | Rows
+Prior = float | BDeu | Expert | Mapping[str, OnePrior]
 """The pseudo-counts of every table, or those of some variables by name."""
 
 
-class Estimator:
-    """A prior and a kind of estimate: all that stands between a variable's counts and its table."""
-
-    def __init__(
-        self, space: StateSpace, prior: Prior = DEFAULT_PSEUDO_COUNT, estimate: Estimate = "mean"
-    ) -> None:
-        if estimate not in ESTIMATES:
-            raise AbduceError(f"no estimate {estimate!r}; {mend(str(estimate), ESTIMATES)}")
-        self._estimate = estimate
-        self._default: float | BDeu = DEFAULT_PSEUDO_COUNT
-        self._priors: dict[str, float | BDeu | Rows] = {}
-        if isinstance(prior, Mapping):
-            with located("the prior"):
-                self._priors = {space.variable(name).name: given for name, given in prior.items()}
-                if len(self._priors) < len(prior):
-                    raise AbduceError("a variable is named twice")
-        else:
-            self._default = prior if isinstance(prior, BDeu) else _checked_amount(prior, "a prior")
-
-    def pseudo_counts(self, family: Family) -> Floats:
-        """The prior of a table, in a shape that broadcasts to it and has its last axis."""
-        given = self._priors.get(family.name, self._default)
-        if isinstance(given, BDeu):
-            given = given.equivalent_sample_size / math.prod(family.shape)
-        if isinstance(given, Real):
-            amount = _checked_amount(given, f"the prior of {family.name}")
-            return np.full(len(family.states), amount)
-        if isinstance(given, list | tuple | np.ndarray) and np.iterable(given):
-            is_one_row = all(isinstance(amount, Real) for amount in given)
-            family = Family(family.name, family.states, {}) if is_one_row else family
+def priors_by_name(network: Network, prior: Prior | None) -> dict[str, OnePrior]:
+    """The prior of each variable that was given one."""
+    if prior is None:
+        return {}
+    if isinstance(prior, Mapping):
         with located("the prior"):
-            return family.amounts(given)
+            priors = {network.variable(name).name: given for name, given in prior.items()}
+            if len(priors) < len(prior):
+                raise AbduceError("a variable is named twice")
+        return priors
+    names = list(network.variables)
+    if isinstance(prior, Expert):  # The expert may have written only some of the tables.
+        names = [name for name in names if network.variables[name].table is not None] or names
+    elif not isinstance(prior, BDeu):
+        prior = _checked_amount(prior, "a prior")
+    return dict.fromkeys(names, prior)
 
-    def table(self, counts: Floats, pseudo_counts: Floats) -> Floats:
-        """Rows that sum to one. Where there is nothing to go on, a row is the prior's mean."""
-        if self._estimate == "mean":
-            amounts = counts + pseudo_counts
-        elif self._estimate == "mode":
-            # Below one, the density is highest where the entry is zero.
-            amounts = np.maximum(counts + (pseudo_counts - 1), 0)
-        else:
-            amounts = counts
-        totals = amounts.sum(axis=-1, keepdims=True)
-        if not totals.all():
-            for fallback in (counts + pseudo_counts, 1.0):
-                amounts = np.where(totals > 0, amounts, fallback)
-                totals = amounts.sum(axis=-1, keepdims=True)
-        return np.asarray(amounts / totals)
+
+def pseudo_counts(prior: OnePrior, family: Family, table: Floats | None) -> Floats | float:
+    """A prior, in a shape that broadcasts to the family's table."""
+    if isinstance(prior, Expert):
+        if table is None:
+            raise AbduceError(f"{family.name} has no table to serve as the expert's prior")
+        return prior.cases * table
+    if isinstance(prior, BDeu):
+        return prior.equivalent_sample_size / math.prod(family.shape)
+    if isinstance(prior, Real):
+        return _checked_amount(prior, f"the prior of {family.name}")
+    if isinstance(prior, list | tuple | np.ndarray) and np.iterable(prior):
+        is_one_row = all(isinstance(amount, Real) for amount in prior)
+        family = Family(family.name, family.states, {}) if is_one_row else family
+    with located("the prior"):
+        return family.amounts(prior)
 
 
 def _checked_amount(amount: object, what: str) -> float:

@@ -1,45 +1,75 @@
-"""`fit`: a network's probabilities from a table of cases."""
+"""`fit`: a network's probabilities from a log of cases."""
 
-import warnings
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
 
-import numpy as np
-
-from abduce.cases import Batch, Cases, CaseSource, open_cases
-from abduce.errors import AbduceError, AbduceWarning, listing
-from abduce.learning.estimates import DEFAULT_PSEUDO_COUNT, Estimate, Estimator, Prior
-from abduce.learning.network_counts import NetworkCounts
-from abduce.learning.notes import Notes
-from abduce.model.matching import BLANK
+from abduce.cases import Cases, CaseSource
+from abduce.cases.cluster import is_dask_frame
+from abduce.cases.log import Blanks, Log, Shown
+from abduce.cases.parts import Parts, open_parts
+from abduce.errors import AbduceError, listing, located, warn
+from abduce.inference.limits import DEFAULT_TIME_LIMIT, Limits
+from abduce.learning.e_step import EStep
+from abduce.learning.em import EM
+from abduce.learning.estimates import Estimate, Prior, priors_by_name
+from abduce.learning.kept import Shelf, Store
+from abduce.learning.notes import fit_report
+from abduce.learning.parameters import Parameters
+from abduce.learning.rates import KnownRates, Rates
+from abduce.learning.survey import Tally, survey
 from abduce.model.network import Network
-from abduce.runtime import progress
-from abduce.runtime.arrays import Floats, Ints
-from abduce.runtime.threads import thread_count
+from abduce.model.space import Names
 
 
 def fit(
     network: Network,
     cases: Cases,
     *,
-    prior: Prior = DEFAULT_PSEUDO_COUNT,
+    prior: Prior | None = None,
     estimate: Estimate = "mean",
     weight: str | None = None,
+    update: bool = False,
+    fixed: Names = (),
+    latent: Names = (),
+    blanks: Blanks = None,
+    fault_column: str | None = None,
+    rates: Rates | None = None,
+    restarts: int | None = None,
+    seed: int = 0,
+    max_iterations: int = 1000,
+    tolerance: float = 1e-6,
     threads: int | None = None,
+    memory: float | str | None = None,
 ) -> Network:
     """A network like this one, with its tables learned from cases.
 
-    Its `fit_report` says which rows rest on no data, and what else deserves a look.
+    Complete cases are counted. Blanks, latent variables and noisy-MAX tables call for EM, which
+    then runs. The result's `fit_report` says how that went, and what deserves a look.
 
     Args:
         network: A structure, or a network whose tables are to be replaced. Deterministic variables
             stay as they are. A variable that lists no states gets those in its column.
-        cases: A path, "-" for standard input, a pandas, Polars or Arrow frame, or a NumPy matrix
-            with its columns in the variables' order.
-        prior: The pseudo-count of each cell, a `BDeu`, or by variable either of these, a row of
-            pseudo-counts, or a table of them.
+        cases: A path, a glob or a list of paths; "-" for standard input; a pandas, Polars, Arrow
+            or Dask frame; or a NumPy matrix with its columns in the variables' order.
+        prior: The pseudo-count of each cell, a `BDeu` or an `Expert`; or by variable one of these,
+            a row of pseudo-counts, or a table of them. By default 1, or in an update as stored.
         estimate: The posterior's "mean" or "mode", or the maximum of the "likelihood".
         weight: The column that says how many cases each row stands for.
-        threads: How many cores may count. The result does not depend on it.
+        update: Add these cases to the counts that the network holds.
+        fixed: The variables whose tables stay as they are.
+        latent: The variables that are never recorded, besides those that the network declares.
+        blanks: What a blank means, by column or for all: a state, or "not observed".
+        fault_column: The column that names the faults found, for faults with no column.
+        rates: The true rates of some faults, where the log over-represents them.
+        restarts: How many starts EM tries for latent variables. By default 5, or 1 if their tables
+            are given.
+        seed: The seed of those starts.
+        max_iterations: When EM gives up.
+        tolerance: EM stops once no probability moves by this much.
+        threads: How many cores may work. The result does not depend on it.
+        memory: The most that EM's inference may hold, as for an `Engine`.
 
     >>> import polars as pl
     >>> from abduce import Variable
@@ -50,64 +80,88 @@ def fit(
     """
     if not isinstance(network, Network):
         raise AbduceError(f"fit needs a Network, not a {type(network).__name__}")
-    threads = thread_count(threads)
-    estimator = Estimator(network, prior, estimate)
-    names = list(network.variables)
-    source = open_cases(cases, network)
-    weight = None if weight is None else _weight_header(source, weight)
-    carry = [] if weight is None else [weight]
-    source.require_columns(names, exempt=carry)
-    source = source.with_states_shown()
-    if source.space is not network:
-        network = network.with_variables(*source.space.variables.values())
+    on_cluster = is_dask_frame(cases)  # There, Dask runs a task on each core and manages memory.
+    new_store: Callable[[], Store] = list if on_cluster else Shelf
+    limits = Limits.of(memory, 1 if on_cluster and threads is None else threads, DEFAULT_TIME_LIMIT)
+    em, priors = EM(restarts, seed, max_iterations, tolerance), priors_by_name(network, prior)
+    with located("fixed"):
+        fixed = network.resolve(fixed or ())
+    network = declared = _with_latent(network, latent)
+    log = Log.of(network, weight, fault_column, blanks)
+    parts = open_parts(cases, network)
+    network = _with_states(network, log, parts)
+    log = replace(log, space=network)
+    known = KnownRates(network, rates)
+    if both := [name for name in fixed if name in known.of]:
+        raise AbduceError(f"{listing(both)} cannot both be fixed and be corrected to a rate")
+    updated = _updated(network, known.of) if update else {}
+    parameters = Parameters(network, priors, estimate, fixed, updated)
 
-    counts = NetworkCounts(network, estimator)
-    rows = used = 0
-    with progress.task("Counting cases", source.estimated_rows()) as advance:
-        for batch in source.batches(names, carry):
-            codes, weights = _complete_cases(source, names, batch, weight)
-            counts.add(codes, weights, threads)
-            rows += batch.codes.shape[1]
-            used += codes.shape[1]
-            advance(batch.codes.shape[1])
-    if not used:
-        with source.in_errors():
-            raise AbduceError("there are no cases under the header to learn from")
+    surveyed = parts.map(partial(survey, log, parameters.layout, new_store, limits.threads))
+    tally: Tally = surveyed.total(operator.itemgetter(0), operator.add)
+    _check_blanks(declared, log, tally)
+    if tally.kept:
+        expect = EStep(parameters.layout, tally, surveyed, new_store, limits)
+        del surveyed  # The E-step has its own copy of the cases.
+        shown = zip(network.variables, tally.shown, strict=True)
+        unrecorded = {name for name, weights in shown if not weights[1:].any()}
+        values, counts, course = em.run(parameters, expect, unrecorded)
+        uncertain = expect.uncertain
+    else:
+        counts, course, uncertain = tally.counts[: parameters.layout.size], None, set()
+        values = parameters.estimate(counts)
 
-    notes = Notes()
-    variables = list(counts.learned_variables(notes))
-    ignored = [header for header in source.other_columns if header != weight]
-    if ignored:
-        message = f"ignored columns that name no variable: {listing(map(repr, ignored))}"
-        warnings.warn(message, AbduceWarning, stacklevel=2)
-    return Network(variables, network.name, fit_report=notes.report(used, rows - used, ignored))
-
-
-def _weight_header(source: CaseSource, weight: str) -> str:
-    header = source.header(weight)
-    if header not in source.other_columns:
-        with source.in_errors():
-            raise AbduceError(f"the column {header!r} holds a variable, so it cannot be the weight")
-    return header
+    variables, corrections = [*parameters.variables(values, counts, uncertain)], {}
+    if known.of:
+        corrected, corrections = known.corrected(Network(variables))
+        variables = [*corrected.variables.values()]
+    if tally.ignored:
+        warn(f"ignored columns that name no recorded variable: {listing(map(repr, tally.ignored))}")
+    report = fit_report(network, parameters, tally, values, counts, uncertain, corrections, course)
+    return Network(variables, network.name, fit_report=report)
 
 
-def _complete_cases(
-    source: CaseSource, names: Sequence[str], batch: Batch, weight: str | None
-) -> tuple[Ints, Floats | None]:
-    """A batch's codes and weights, less the rows in which every variable is blank."""
-    codes = batch.codes
-    weights = None if weight is None else source.weights(batch, weight)
-    if codes.min(initial=0) != BLANK and (weights is None or not np.isnan(weights).any()):
-        return codes, weights
-    filled = codes.max(axis=0) != BLANK
-    if (gaps := filled & (codes.min(axis=0) == BLANK)).any():
-        row = int(np.argmax(gaps))
-        header = source.column_of[names[int(np.argmin(codes[:, row]))]]
-        cause = "it is blank, and fit needs complete cases; fill it in, or remove the row"
-        raise source.cell_error(batch.first_row + row, header, cause)
-    if weight is None or weights is None:
-        return codes[:, filled], None
-    if (gaps := filled & np.isnan(weights)).any():
-        row = batch.first_row + int(np.argmax(gaps))
-        raise source.cell_error(row, weight, "the weight is blank")
-    return codes[:, filled], weights[filled]
+def _with_latent(network: Network, latent: Names) -> Network:
+    with located("latent"):
+        hidden = [replace(network.variable(n), latent=True) for n in network.resolve(latent or ())]
+    return network.with_variables(*hidden) if hidden else network
+
+
+def _with_states(network: Network, log: Log, parts: Parts[list[CaseSource]]) -> Network:
+    if not (stateless := [v for v in network.variables.values() if not v.states]):
+        return network
+    shown = parts.total(log.shown, Shown.merged)
+    return network.with_variables(*(log.with_states(variable, shown) for variable in stateless))
+
+
+def _updated(network: Network, corrected: Collection[str]) -> Collection[str]:
+    """All the variables, except the roots whose rates are known and that so need no counts."""
+    return {
+        name: None
+        for name, variable in network.variables.items()
+        if name not in corrected or variable.parents or variable.counts is not None
+    }
+
+
+def _check_blanks(declared: Network, log: Log, tally: Tally) -> None:
+    """EM takes blanks to be random. A column that holds only what was found is far from that."""
+    if not tally.cases:
+        raise AbduceError("there are no cases under the header to learn from")
+    suspects = {}
+    for (name, variable), shown in zip(log.space.variables.items(), tally.shown, strict=True):
+        if shown[0] + tally.blank_weight <= shown[1:].sum() or len(declared.states(name)) == 1:
+            continue
+        is_answered = name in log.blanks or (variable.role == "fault" and log.fault_blank)
+        seen = [state for state, cases in zip(variable.states, shown[1:], strict=True) if cases]
+        if len(seen) <= 1 and not (variable.latent or is_answered):
+            suspects[name] = seen
+    if suspects:
+        name, seen = next(iter(suspects.items()))
+        holds = f"mostly blank and otherwise holds only {seen[0]!r}" if seen else "all blank"
+        state = next((state for state in log.space.states(name) if state not in seen), "no")
+        others = f" The same goes for {listing([*suspects][1:])}." if len(suspects) > 1 else ""
+        raise AbduceError(
+            f"the column for {name} is {holds}: what does a blank mean there? Name a state, as in "
+            f"blanks={{{name!r}: {state!r}}} or --blank {name}={state}, or else 'not observed'."
+            + others
+        )

@@ -37,6 +37,39 @@ class TableRows:
 
 
 @dataclass(frozen=True)
+class Convergence:
+    """The course of EM. Where there were several starts, it is that of the best.
+
+    Attributes:
+        log_likelihoods: Of the cases, under the tables that each iteration started from.
+        objectives: The same with the prior's term added. This is what never falls.
+        converged: Whether the last iteration moved no probability by as much as the tolerance.
+        restarts: The objective that each start reached.
+    """
+
+    log_likelihoods: tuple[float, ...]
+    objectives: tuple[float, ...]
+    converged: bool
+    restarts: tuple[float, ...]
+
+    @property
+    def iterations(self) -> int:
+        return len(self.log_likelihoods)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"iterations": self.iterations, **vars(self)}
+
+    def __repr__(self) -> str:
+        outcome = "converged" if self.converged else "had not converged"
+        best = f", the best of {len(self.restarts)} starts" if len(self.restarts) > 1 else ""
+        first, last = self.log_likelihoods[0], self.log_likelihoods[-1]
+        return (
+            f"EM {outcome} after {counted(self.iterations, 'iteration')}{best}; "
+            f"the log-likelihood went from {first:,.2f} to {last:,.2f}."
+        )
+
+
+@dataclass(frozen=True)
 class FitReport:
     """How a network was learned, and where it deserves less trust.
 
@@ -47,7 +80,10 @@ class FitReport:
         rows_without_data: By variable, the rows of its table that no case fell in.
         unseen_states: By variable, its states that no case shows.
         overwritten_zeros: By variable, the rows in which a zero of the old table is one no more.
-        contradictions: By deterministic variable, the number of cases that break its rule.
+        contradictions: By variable, the number of cases that fall on a zero which was kept.
+        corrected_rates: For each rate that was given, the log's own and the known one.
+        incomplete_cases: The rows that had a blank in a column.
+        em: How EM went, if it ran.
     """
 
     cases: int
@@ -57,16 +93,23 @@ class FitReport:
     unseen_states: Mapping[str, tuple[str, ...]]
     overwritten_zeros: Mapping[str, TableRows]
     contradictions: Mapping[str, float]
+    corrected_rates: Mapping[str, tuple[float, float]]
+    incomplete_cases: int
+    em: Convergence | None
 
     def to_dict(self) -> dict[str, Any]:
         """The report as plain data, ready for JSON."""
         return vars(self) | {
             "rows_without_data": {k: list(rows) for k, rows in self.rows_without_data.items()},
             "overwritten_zeros": {k: list(rows) for k, rows in self.overwritten_zeros.items()},
+            "em": None if self.em is None else self.em.to_dict(),
         }
 
     def __repr__(self) -> str:
-        lines = [f"Learned from {counted(self.cases, 'case')}."]
+        blanks = f", {self.incomplete_cases:,} of them with blanks" if self.incomplete_cases else ""
+        lines = [f"Learned from {counted(self.cases, 'case')}{blanks}."]
+        if self.em is not None:
+            lines.append(repr(self.em))
         if self.blank_rows:
             lines.append(f"Passed over {counted(self.blank_rows, 'blank row')}.")
         if self.ignored_columns:
@@ -74,11 +117,15 @@ class FitReport:
         sections: dict[str, Mapping[str, object]] = {
             "Rows that rest on no data:": self.rows_without_data,
             "States that no case shows:": {k: listing(v) for k, v in self.unseen_states.items()},
-            "Rows whose zeros were overwritten (declare a variable deterministic to keep them):": (
+            "Rows whose zeros were overwritten (declare keep_zeros to keep them):": (
                 self.overwritten_zeros
             ),
-            "Cases that contradict a deterministic variable, whose table was kept:": {
+            "Cases that the model rules out, by the variable whose zeros were kept:": {
                 name: counted(cases, "case") for name, cases in self.contradictions.items()
+            },
+            "Rates corrected:": {
+                name: f"from {learned:.4g} to {known:.4g}"
+                for name, (learned, known) in self.corrected_rates.items()
             },
         }
         for title, entries in sections.items():

@@ -10,7 +10,7 @@ import numpy as np
 from abduce.errors import AbduceError, listing, mend
 from abduce.model.matching import matcher_for
 from abduce.model.tables import Family
-from abduce.runtime.arrays import Floats, frozen
+from abduce.runtime.arrays import Floats, Ints, frozen
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,19 +27,25 @@ class NoisyMax:
         leak: The row for all the causes that the network leaves out. By default there are none.
         order: The effect's states from normal to gravest. By default no comes before yes, and
             other states stand as listed. Rows always follow the listed states, not this order.
+        counts: The cases behind each row, as `fit` shared them out: a cause's under its name, and
+            the leak's under the effect's own name.
+        prior: The pseudo-counts that `fit` added to them: one number, or laid out likewise.
     """
 
     causes: Mapping[str, Any]
     leak: Any = None
     order: Sequence[str] = ()
+    counts: Mapping[str, Any] | None = None
+    prior: float | Mapping[str, Any] | None = None
 
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, NoisyMax)
             and tuple(self.order) == tuple(other.order)
             and np.array_equal(self.leak, other.leak)
-            and self.causes.keys() == other.causes.keys()
-            and all(np.array_equal(rows, other.causes[name]) for name, rows in self.causes.items())
+            and _same_parts(self.causes, other.causes)
+            and _same_parts(self.counts, other.counts)
+            and _same_parts(self.prior, other.prior)
         )
 
     def checked(self, family: Family) -> "NoisyMax":
@@ -55,7 +61,18 @@ class NoisyMax:
         leak = Family(f"{family.name}'s leak", family.states, {}).probabilities(
             effect.row(self.leak)
         )
-        return NoisyMax(causes, leak, effect.order)
+        prior = self.prior
+        if isinstance(prior, Real) and 0 <= float(prior) < np.inf:
+            prior = float(prior)
+        else:
+            prior = _checked_parts(prior, family, "prior")
+        counts = _checked_parts(self.counts, family, "counts")
+        return NoisyMax(causes, leak, effect.order, counts, prior)
+
+    def graver(self, states: Sequence[str]) -> Ints:
+        """The code of the graver of each two states. Needs checked parameters."""
+        rank = np.array([self.order.index(state) for state in states])
+        return np.where(rank[:, None] >= rank, np.arange(len(rank))[:, None], range(len(rank)))
 
     def links(self, states: Sequence[str]) -> list[Floats]:
         """For each cause, P(gravest degree so far | gravest degree before, the cause's state).
@@ -63,9 +80,7 @@ class NoisyMax:
         The leak, then these in turn, make a chain whose last link is the effect. It has no
         subtraction in it, so tiny probabilities keep their precision. Needs checked parameters.
         """
-        rank = np.array([self.order.index(state) for state in states])
-        graver = np.where(rank[:, None] >= rank, np.arange(len(rank))[:, None], range(len(rank)))
-        shows = np.eye(len(rank))[graver]
+        shows = np.eye(len(states))[self.graver(states)]
         return [np.einsum("cd,bda->bca", rows, shows) for rows in self.causes.values()]
 
     def full_table(self, family: Family) -> Floats:
@@ -75,6 +90,28 @@ class NoisyMax:
         for link in self.links(family.states):
             table = np.tensordot(table, link, axes=1)
         return frozen(np.reshape(table, shape))
+
+
+def part_families(family: Family) -> dict[str, Family]:
+    """The axes of the leak's row, under the effect's name, and of each cause's rows."""
+    causes = {name: {name: states} for name, states in family.parents.items()}
+    parts = {family.name: {}, **causes}
+    return {key: Family(family.name, family.states, axes) for key, axes in parts.items()}
+
+
+def _checked_parts(given: Any, family: Family, what: str) -> dict[str, Floats] | None:
+    if given is None:
+        return None
+    families = part_families(family)
+    if not isinstance(given, Mapping) or given.keys() != families.keys():
+        raise AbduceError(f"{family.name}: its {what} must have rows for {listing(families)}")
+    return {key: part.amounts(given[key]) for key, part in families.items()}
+
+
+def _same_parts(left: Any, right: Any) -> bool:
+    if not (isinstance(left, Mapping) and isinstance(right, Mapping)):
+        return bool(left == right)
+    return left.keys() == right.keys() and all(np.array_equal(left[k], right[k]) for k in left)
 
 
 class _Effect:

@@ -34,6 +34,7 @@ class Variable:
         observe_cost: The price of finding out its state.
         repair_cost: The price of mending it.
         deterministic: The table is a rule of zeros and ones, which learning leaves alone.
+        keep_zeros: The table's zeros are declared impossible, and learning leaves them alone.
         latent: No case records it, so `fit` expects no column for it.
         counts: The cases behind each entry of the table.
         expected_counts: Some of those cases had blanks, and were shared out among the entries.
@@ -53,6 +54,7 @@ class Variable:
     observe_cost: float | None = None
     repair_cost: float | None = None
     deterministic: bool = False
+    keep_zeros: bool = False
     latent: bool = False
     counts: Rows | None = None
     expected_counts: bool = False
@@ -74,6 +76,7 @@ class Variable:
             observe_cost: float | None = None,
             repair_cost: float | None = None,
             deterministic: bool = False,
+            keep_zeros: bool = False,
             latent: bool = False,
             counts: Rows | None = None,
             expected_counts: bool = False,
