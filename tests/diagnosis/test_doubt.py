@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import abduce
-from abduce import Engine, Network, TooCostly, Variable
+from abduce import Engine, Network, NoisyMax, TooCostly, Variable
 from abduce.diagnosis import diagnose
 from abduce.diagnosis.case import Case
 
@@ -129,6 +129,14 @@ def test_intervals_are_withheld_where_the_counts_would_overstate_certainty():
     repaired = Case().observe("y", "yes").repair("b")
     assert "repaired" in diagnose(learned, repaired, faults="b").omitted["intervals"]
     assert (diagnose(COFFEE).intervals, diagnose(COFFEE).omitted) == (None, {})
+
+
+def test_intervals_are_withheld_for_a_learned_noisy_or():
+    fault = Variable("f", YES_NO, table=[0.7, 0.3], role="fault")
+    true = Network([fault, Variable("t", YES_NO, ["f"], NoisyMax({"f": 0.8}, 0.1))])
+    report = diagnose(abduce.fit(true, abduce.sample(true, 100, seed=0)), {"t": "yes"})
+    assert report.intervals is None
+    assert "overstate" in report.omitted["intervals"]
 
 
 def test_too_many_draws_are_refused_before_they_are_made():

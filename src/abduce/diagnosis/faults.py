@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from abduce.diagnosis.records import Ranking, fields_of
-from abduce.diagnosis.supposing import Supposition, answer, findings_of, supposed
+from abduce.diagnosis.supposing import Supposition, answer, direct_within, supposed
 from abduce.inference.engine import Engine
+from abduce.inference.explanation import best_assignments
 from abduce.inference.posterior import Posterior
 from abduce.model.evidence import Evidence
 from abduce.model.matching import folded, meaning_of
@@ -80,21 +81,22 @@ def ranked_faults(
 
 
 def likeliest_sets(
-    engine: Engine, evidence: Evidence, faults: Sequence[Variable], count: int
+    engine: Engine, evidence: Evidence, faults: Sequence[Variable], count: int, seconds: float
 ) -> Ranking[FaultSet]:
-    """The `count` likeliest sets of faults that are possible."""
+    """The `count` likeliest sets of faults that are possible, if `seconds` will do for that."""
     network = engine.model
     assert isinstance(network, Network)
     merged = {f.name: _merged(network, f) for f in faults if len(f.states) - len(f.faulty) > 1}
     if merged:
         engine = engine_like(engine, network.with_variables(*merged.values()))
-    over = [merged.get(fault.name, fault).name for fault in faults]
-    sets = []
-    for found in engine.most_probable(findings_of(evidence), over, count):
-        pairs = zip(faults, found.assignment.values(), strict=True)
-        present = [(fault, state) for fault, state in pairs if state in fault.faulty]
+    over = [merged.get(fault.name, fault) for fault in faults]
+    direct, sets = direct_within(engine, evidence, seconds), []
+    numbers = direct.product.numbers(variable.name for variable in over)
+    for log, codes in best_assignments(direct, evidence, numbers, count):
+        states = [variable.states[code] for variable, code in zip(over, codes, strict=True)]
+        present = [(f, state) for f, state in zip(faults, states, strict=True) if state in f.faulty]
         label = " + ".join(fault_label(*pair) for pair in present) or NO_FAULT
-        sets.append(FaultSet({f.name: state for f, state in present}, found.probability, label))
+        sets.append(FaultSet({f.name: state for f, state in present}, math.exp(log), label))
     return Ranking(sets)
 
 

@@ -1,7 +1,7 @@
 """How far the faults' probabilities could be off, given the cases that the tables rest on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from abduce.errors import TooCostly, listing
 from abduce.execution.tensor import ONE, Tensor
 from abduce.inference.direct import Direct
 from abduce.inference.limits import in_time
+from abduce.inference.product import Product
 from abduce.model.evidence import Evidence
 from abduce.model.noisy_max import NoisyMax
 from abduce.model.text import printable, probability
@@ -22,8 +23,6 @@ from abduce.runtime.arrays import Floats
 
 LEVEL = 0.95
 
-_DEFAULT_DRAWS = 1000
-_SECONDS_UNASKED = 3.0
 _SECONDS_A_GAMMA = 30e-9
 _ENTRIES_AT_A_TIME = 2**20
 _LEAST_ENTRY = 1e-300
@@ -47,7 +46,8 @@ class Interval(NamedTuple):
 
 
 def is_learned(variable: Variable) -> bool:
-    return variable.counts is not None and not variable.deterministic
+    counted = variable.table if isinstance(variable.table, NoisyMax) else variable
+    return counted.counts is not None and not variable.deterministic
 
 
 def objection(variables: Sequence[Variable]) -> str | None:
@@ -58,12 +58,15 @@ def objection(variables: Sequence[Variable]) -> str | None:
             "how sure the tables are"
         )
     if names := [variable.name for variable in variables if isinstance(variable.table, NoisyMax)]:
-        return f"counts do not say how sure the noisy-MAX parameters of {listing(names, 3)} are"
+        return (
+            f"no case shows which cause acted on {listing(names, 3)}, so the counts would "
+            "overstate how sure the noisy-MAX parameters are"
+        )
     return None
 
 
 def credible_intervals(
-    direct: Direct, evidence: Evidence, faults: Sequence[Fault], draws: int | None, seed: int
+    direct: Direct, evidence: Evidence, faults: Sequence[Fault], draws: int, seed: int
 ) -> Ranking[Interval]:
     """An interval for each fault. The drawn tables are one batch: the draw is one more variable."""
     product = direct.product
@@ -82,25 +85,17 @@ def credible_intervals(
 
 
 def _posteriors(
-    direct: Direct, evidence: Evidence, targets: Sequence[int], asked: int | None, seed: int
+    direct: Direct, evidence: Evidence, targets: Sequence[int], draws: int, seed: int
 ) -> list[Floats]:
     """For each target, its states' probabilities (rows) under each set of tables (columns)."""
-    product, draw, draws = direct.product, len(direct.product.sizes), asked or _DEFAULT_DRAWS
-    # Only what was seen is cut out: a state that the tables rule out, a draw may allow.
+    product, draw = direct.product, len(direct.product.sizes)
     seen = {product.number[name]: code for name, code in evidence.observed.items()}
-    fixed = [Tensor.of((product.number[name],), w) for name, w in evidence.likelihoods.items()]
-    learned = []
-    for position in product.relevant([*targets, *product.numbers(evidence.variables)]):
-        tensor, variable = (
-            product.tensors[position],
-            product.model.variables[product.names[position]],
-        )
-        if is_learned(variable):
-            parents = {axis: seen[axis] for axis in tensor.scope[:-1] if axis in seen}
-            learned.append(Tensor.of(tensor.scope, _dirichlet(variable)).indexed(parents))
-        else:
-            fixed.append(tensor.indexed(seen))
+    fixed, learned = _factors(product, evidence, seen, targets)
     entries = sum(tensor.entries.mantissa.size for tensor in learned)
+    drawing_seconds = _SECONDS_A_GAMMA * entries * draws
+    _check_time(drawing_seconds, direct, draws)
+    result_bytes = 16 * draws * sum(product.sizes[target] for target in targets)
+    direct.limits.check_result(result_bytes, "ask for fewer draws")
     room = min(_ENTRIES_AT_A_TIME, direct.limits.memory // 64)
     runs = math.ceil(draws / max(1, room // (1 + entries)))
     width = math.ceil(draws / runs)
@@ -109,13 +104,7 @@ def _posteriors(
     scopes = [*(t.scope for t in fixed), *((*t.indexed(seen).scope, draw) for t in learned)]
     problem = Problem([*product.sizes, width], scopes, frozenset([draw]))
     schedule = direct.schedule(direct.plan(problem, runs), targets)
-    seconds = runs * schedule.seconds + _SECONDS_A_GAMMA * entries * draws
-    if seconds > (direct.limits.seconds if asked else min(direct.limits.seconds, _SECONDS_UNASKED)):
-        advice = "ask for fewer or raise the time limit" if asked else "give a number to go ahead"
-        raise TooCostly(f"{draws:,} draws of the tables would take {in_time(seconds)}; {advice}")
-    direct.limits.check_result(
-        16 * draws * sum(product.sizes[target] for target in targets), "ask for fewer draws"
-    )
+    _check_time(drawing_seconds + runs * schedule.seconds, direct, draws)
 
     rng, found = np.random.default_rng(seed), []
     with progress.task("Drawing tables", runs) as advance:
@@ -126,6 +115,36 @@ def _posteriors(
             found.append([b.spread_over((t, draw)).normalised(0).floats() for t, b in pairs])
             advance(1)
     return [np.hstack(parts)[:, :draws] for parts in zip(*found, strict=True)]
+
+
+def _factors(
+    product: Product, evidence: Evidence, seen: Mapping[int, int], targets: Sequence[int]
+) -> tuple[list[Tensor], list[Tensor]]:
+    """The factors that stay as they are, and the Dirichlet parameters of the rows to draw.
+
+    Only what was seen is cut out: a state that the tables rule out, a draw may allow.
+    """
+    fixed = [Tensor.of((product.number[name],), w) for name, w in evidence.likelihoods.items()]
+    learned = []
+    for position in product.relevant([*targets, *product.numbers(evidence.variables)]):
+        tensor, variable = (
+            product.tensors[position],
+            product.model.variable(product.names[position]),
+        )
+        if is_learned(variable):
+            parents = {axis: seen[axis] for axis in tensor.scope[:-1] if axis in seen}
+            learned.append(Tensor.of(tensor.scope, _dirichlet(variable)).indexed(parents))
+        else:
+            fixed.append(tensor.indexed(seen))
+    return fixed, learned
+
+
+def _check_time(seconds: float, direct: Direct, draws: int) -> None:
+    if seconds > direct.limits.seconds:
+        raise TooCostly(
+            f"{draws:,} draws of the tables would take at least {in_time(seconds)}; "
+            "ask for fewer, or raise the time limit"
+        )
 
 
 def _dirichlet(variable: Variable) -> Floats:

@@ -1,7 +1,7 @@
 """What the parts of a report share: plain data for JSON, and lists that print a line an entry."""
 
 import math
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 _Entry = TypeVar("_Entry")
 
@@ -10,6 +10,12 @@ class Ranking(tuple[_Entry, ...]):
     """Entries, best first."""
 
     __slots__ = ()
+
+    if not TYPE_CHECKING:  # A tuple's own signatures say more.
+
+        def __getitem__(self, index):
+            found = super().__getitem__(index)
+            return Ranking(found) if isinstance(index, slice) else found
 
     def __repr__(self) -> str:
         return "\n".join(map(repr, self)) or "(none)"

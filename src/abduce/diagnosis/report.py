@@ -1,6 +1,8 @@
 """The report on one case."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
@@ -22,10 +24,9 @@ from abduce.diagnosis.next_test import RankedTest, ranked_tests
 from abduce.diagnosis.records import Ranking, plain
 from abduce.diagnosis.roles import FaultNames, Roles
 from abduce.diagnosis.sensitivity import Influence, influences
-from abduce.diagnosis.supposing import findings_of
+from abduce.diagnosis.supposing import direct_within, findings_of
 from abduce.diagnosis.why import Reason, reasons
 from abduce.errors import AbduceError, TooCostly, mend, whole_number
-from abduce.inference.direct import Direct
 from abduce.inference.engine import Engine
 from abduce.inference.posterior import Posterior
 from abduce.model.evidence import Evidence, Findings
@@ -33,6 +34,9 @@ from abduce.model.network import Network
 from abduce.model.space import Names
 from abduce.model.variable import Variable
 
+_DEFAULT_EXPLANATIONS = 5
+_DEFAULT_DRAWS = 1000
+_SECONDS_UNASKED = 3.0  # For a part that can take far longer than the rest, unless it is asked for.
 _PARTS = ("explanations", "no_fault", "tests", "repair_plan", "conflict", "intervals")
 
 
@@ -47,7 +51,7 @@ def diagnose(
     focus: Names | None = None,
     symptom: Any = None,
     service_cost: float | None = None,
-    explanations: int = 5,
+    explanations: int | None = None,
     draws: int | None = None,
     seed: int = 0,
 ) -> "Diagnosis":
@@ -69,7 +73,7 @@ def diagnose(
         focus: The faults that tests are to tell about. By default, all.
         symptom: What the repair plan is to cure. Without one there is no plan.
         service_cost: The fixed price of calling for service.
-        explanations: How many sets of faults to list.
+        explanations: How many sets of faults to list. By default 5, if that is quick.
         draws: How many sets of tables to draw for the credible intervals. By default 1,000, if
             that is quick.
         seed: Of those draws.
@@ -88,7 +92,9 @@ def diagnose(
         focused,
         symptom,
         service_cost,
-        whole_number(explanations, "the number of explanations", 1),
+        None
+        if explanations is None
+        else whole_number(explanations, "the number of explanations", 1),
         None if draws is None else whole_number(draws, "the number of draws", 100),
         whole_number(seed, "the seed", 0),
     )
@@ -101,12 +107,26 @@ def diagnose(
     return Diagnosis(engine, roles, options, case, now, evidence, posterior)
 
 
+@contextmanager
+def _patience(asked: int | None, option: str) -> Iterator[float]:
+    """The seconds that a part may take, within the engine's limit, by whether it was asked for."""
+    try:
+        yield math.inf if asked else _SECONDS_UNASKED
+    except TooCostly:
+        if asked:
+            raise
+        raise TooCostly(
+            f"they cannot be had within {_SECONDS_UNASKED:g} s and the engine's limits; "
+            f"to wait longer, give --{option} N (in Python, {option}=N)"
+        ) from None
+
+
 @dataclass(frozen=True)
 class _Options:
     focus: tuple[Variable, ...]
     symptom: Any
     service_cost: float | None
-    explanations: int
+    explanations: int | None
     draws: int | None
     seed: int
 
@@ -145,8 +165,10 @@ class Diagnosis:
     @cached_property
     def explanations(self) -> Ranking[FaultSet]:
         """The likeliest complete sets of faults, of which one may be the empty set."""
-        count = self._options.explanations
-        return likeliest_sets(self._now, self._evidence, self._roles.faults, count)
+        count, faults = self._options.explanations, self._roles.faults
+        with _patience(count, "explanations") as seconds:
+            count = count or _DEFAULT_EXPLANATIONS
+            return likeliest_sets(self._now, self._evidence, faults, count, seconds)
 
     @cached_property
     def no_fault(self) -> float:
@@ -182,7 +204,12 @@ class Diagnosis:
         if not self._learned or self._objection_to_intervals:
             return None
         draws, seed = self._options.draws, self._options.seed
-        return credible_intervals(self._direct, self._evidence, self.faults, draws, seed)
+        with _patience(draws, "draws") as seconds:
+            direct, draws = (
+                direct_within(self._now, self._evidence, seconds),
+                draws or _DEFAULT_DRAWS,
+            )
+            return credible_intervals(direct, self._evidence, self.faults, draws, seed)
 
     @property
     def omitted(self) -> Mapping[str, str]:
@@ -211,7 +238,8 @@ class Diagnosis:
     ) -> Ranking[Influence]:
         """The `count` table entries that a fault's probability depends on most."""
         count = whole_number(count, "the number of entries", 1)
-        return influences(self._direct, self._evidence, self.fault(fault, state), count)
+        direct = direct_within(self._now, self._evidence)
+        return influences(direct, self._evidence, self.fault(fault, state), count)
 
     def to_dict(self) -> dict[str, Any]:
         """The whole report as plain data, ready for JSON. A missing part is None."""
@@ -226,10 +254,6 @@ class Diagnosis:
 
     def __repr__(self) -> str:
         return self.text()
-
-    @property
-    def _direct(self) -> Direct:
-        return self._now.rows(self._evidence, (), ()).direct
 
     @property
     def _parts(self) -> dict[str, Any]:

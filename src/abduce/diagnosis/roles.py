@@ -41,7 +41,7 @@ class Roles:
         """`faults` and `tests` each replace the model's list. Costs replace only those named."""
         if not isinstance(model, Network):
             raise AbduceError("a diagnosis needs a Bayesian network, not a factor graph")
-        variables = model.variables.copy()  # type: ignore[attr-defined]
+        variables = dict(model.variables)
         if faults is not None or tests is not None:
             variables |= _recast(model, faults, tests)
         for field, costs in (("observe_cost", observe_costs), ("repair_cost", repair_costs)):

@@ -1,10 +1,12 @@
 """The same case with a supposition added, or with one finding after another withdrawn."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from abduce.inference.direct import Direct
 from abduce.inference.engine import Engine
 from abduce.model.evidence import Evidence, Findings
 from abduce.model.matching import BLANK
@@ -34,6 +36,13 @@ def findings_of(evidence: Evidence) -> Findings:
     """The findings as an engine takes them."""
     seen = {name: evidence.space.states(name)[code] for name, code in evidence.observed.items()}
     return {**seen, **evidence.likelihoods}
+
+
+def direct_within(engine: Engine, evidence: Evidence, seconds: float = math.inf) -> Direct:
+    """What runs the engine's plans, with its time limit cut to `seconds`."""
+    direct = engine.rows(evidence, (), ()).direct
+    limits = replace(direct.limits, seconds=min(seconds, direct.limits.seconds))
+    return replace(direct, limits=limits)
 
 
 def answer(engine: Engine, evidence: Evidence, targets: Sequence[str] = ()) -> Floats:
