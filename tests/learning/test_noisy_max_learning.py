@@ -66,7 +66,11 @@ def test_a_deterministic_noisy_max_is_kept_and_contradictions_are_counted():
     assert fitted.variable("fever") == network.variable("fever")
     flu, sun, shown = (pl.col(name) for name in network.variables)
     unexplained = (flu == "no") & ((shown == "high") | (shown == "mild") & (sun != "much"))
-    breaches = [(flu == "yes") & (shown != "high"), (sun == "much") & (shown == "none"), unexplained]
+    breaches = [
+        (flu == "yes") & (shown != "high"),
+        (sun == "much") & (shown == "none"),
+        unexplained,
+    ]
     expected = sum(log.filter(breach)["n"].sum() for breach in breaches)
     assert fitted.fit_report.contradictions == {"fever": pytest.approx(expected)}
 

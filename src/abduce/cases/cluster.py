@@ -20,10 +20,11 @@ def is_dask_frame(cases: object) -> bool:
 
 def by_partition(answer: Callable[[Any], Any], frame: Any) -> Any:
     """A lazy dataframe of `answer` applied to each partition, which is a pandas frame."""
-    from dask.dataframe.utils import make_meta
+    from dask.dataframe.utils import make_meta  # type: ignore[attr-defined]
 
     # Answering no rows finds the result's columns, and refuses bad arguments here and now.
-    return frame.map_partitions(_apply, _once(answer), meta=answer(make_meta(frame)))
+    empty = answer(make_meta(frame))  # type: ignore[no-untyped-call]
+    return frame.map_partitions(_apply, _once(answer), meta=empty)
 
 
 class Partitions(Generic[_Part]):
@@ -42,13 +43,15 @@ class Partitions(Generic[_Part]):
         return cls([task(part, shared, number) for number, part in numbered])
 
     def map(self, work: Callable[[_Part], _Result]) -> "Partitions[_Result]":
+        """The results, which are computed once and stay on the workers."""
         from dask.base import persist
 
-        return Partitions(persist(*self._each(work)))
+        return Partitions(persist(*self._each(work)))  # type: ignore[no-untyped-call]
 
     def total(
         self, work: Callable[[_Part], _Result], add: Callable[[_Result, _Result], _Result]
     ) -> _Result:
+        """The results added up, always in the same order."""
         from dask.delayed import delayed
 
         results = self._each(work)

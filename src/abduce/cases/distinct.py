@@ -15,7 +15,8 @@ def distinct_cases(codes: Ints) -> tuple[Ints, Ints]:
            [ 0,  0]]), array([1, 0, 1]))
     """
     cases = codes.shape[1]
-    keys, key_count = np.zeros(cases, dtype=np.int64), 1
+    keys: Ints = np.zeros(cases, dtype=np.int64)
+    key_count = 1
     for row, greatest in zip(codes, codes.max(axis=1, initial=0).tolist(), strict=True):
         radix = greatest + 2
         if key_count * radix > _MOST_KEYS:

@@ -46,7 +46,7 @@ class FaultColumn:
         values, indices = indexed(column)
         indices = np.where(indices < 0, len(values), indices)
         lookup = np.full((len(self._row), len(values) + 1), BLANK, np.int32)
-        for position in np.flatnonzero(np.bincount(indices)):
+        for position in np.flatnonzero(np.bincount(indices)).tolist():
             value = values[position] if position < len(values) else None
             try:
                 if not is_blank(value):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from glob import glob
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from abduce.cases.cluster import Partitions, is_dask_frame
 from abduce.cases.frames import PandasTable
@@ -15,20 +15,8 @@ from abduce.cases.source import CaseSource
 from abduce.errors import AbduceError
 from abduce.model.space import StateSpace
 
-_Part = TypeVar("_Part", covariant=True)
+_Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
-
-
-class Parts(Protocol[_Part]):
-    """Work is done on each part where it lies, and only totals come back."""
-
-    def map(self, work: Callable[[_Part], _Result]) -> "Parts[_Result]":
-        """The results, which are computed once and stay where they are."""
-
-    def total(
-        self, work: Callable[[_Part], _Result], add: Callable[[_Result, _Result], _Result]
-    ) -> _Result:
-        """The results added up, always in the same order."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +32,10 @@ class _Whole(Generic[_Part]):
         self, work: Callable[[_Part], _Result], add: Callable[[_Result, _Result], _Result]
     ) -> _Result:
         return work(self.part)
+
+
+Parts: TypeAlias = _Whole[_Part] | Partitions[_Part]
+"""Work is done on each part where it lies, and only totals come back."""
 
 
 def open_parts(cases: Cases, space: StateSpace) -> Parts[list[CaseSource]]:

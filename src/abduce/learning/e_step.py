@@ -5,6 +5,7 @@ hidden variable, and each group goes over the different cases of its own columns
 """
 
 import math
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
@@ -42,6 +43,7 @@ class EStep:
         surveyed: Parts[tuple[Tally, Store]],
         new_store: Callable[[], Store],
         limits: Limits,
+        max_iterations: int,
     ) -> None:
         self._layout = layout
         recorded = {variable for variable, shown in enumerate(tally.shown) if shown[1:].any()}
@@ -49,19 +51,21 @@ class EStep:
         settled = [table for table in layout.tables if complete.issuperset(table.scope)]
         unsettled = [table for table in layout.tables if not complete.issuperset(table.scope)]
         self.uncertain = {layout.names[table.scope[-1]] for table in unsettled}
-        runs = _USUAL_ITERATIONS * tally.kept
+        runs = min(_USUAL_ITERATIONS, max_iterations) * tally.kept
         groups = [
             _Group(layout, tables, recorded, complete, limits, runs)
             for tables in _connected(unsettled, complete)
         ]
         self._shares = surveyed.map(partial(_share, layout, settled, groups, new_store))
-        self.certain = tally.counts + self._shares.total(_settled_counts, np.add)
+        self.certain = tally.counts + self._shares.total(_settled_counts, operator.add)
         """The counts of the entries that do not depend on the parameters."""
 
     def __call__(self, values: Floats) -> tuple[Floats, float]:
         layout, lenient = self._layout, np.where(values > 0, values, _NEARLY_ZERO)
         entries = layout.entries(values)
-        totals = self._shares.total(partial(_expected, entries, layout.entries(lenient)), np.add)
+        totals = self._shares.total(
+            partial(_expected, entries, layout.entries(lenient)), operator.add
+        )
         counts, certain = layout.parameter_counts(lenient, totals[:-1]), self.certain[: layout.size]
         on_zeros = math.log(_NEARLY_ZERO) * counts[values == 0].sum()
         return counts + certain, float(totals[-1] - on_zeros) + weighted_log(certain, values)

@@ -101,7 +101,7 @@ def fit(
     tally: Tally = surveyed.total(operator.itemgetter(0), operator.add)
     _check_blanks(declared, log, tally)
     if tally.kept:
-        expect = EStep(parameters.layout, tally, surveyed, new_store, limits)
+        expect = EStep(parameters.layout, tally, surveyed, new_store, limits, max_iterations)
         del surveyed  # The E-step has its own copy of the cases.
         shown = zip(network.variables, tally.shown, strict=True)
         unrecorded = {name for name, weights in shown if not weights[1:].any()}
@@ -111,10 +111,7 @@ def fit(
         counts, course, uncertain = tally.counts[: parameters.layout.size], None, set()
         values = parameters.estimate(counts)
 
-    variables, corrections = [*parameters.variables(values, counts, uncertain)], {}
-    if known.of:
-        corrected, corrections = known.corrected(Network(variables))
-        variables = [*corrected.variables.values()]
+    variables, corrections = known.corrected([*parameters.variables(values, counts, uncertain)])
     if tally.ignored:
         warn(f"ignored columns that name no recorded variable: {listing(map(repr, tally.ignored))}")
     report = fit_report(network, parameters, tally, values, counts, uncertain, corrections, course)

@@ -69,7 +69,7 @@ class Layout:
         }
         self.entry_count = self.size
         self.tables: list[Table] = []
-        terms = [np.empty((2, 0), np.int64)]
+        terms: list[Ints] = [np.empty((2, 0), np.int64)]
         for name, variable in network.variables.items():
             if isinstance(variable.table, NoisyMax):
                 terms += self._add_chain(variable, variable.table.graver(variable.states))

@@ -61,13 +61,13 @@ class Parameters:
         self._prior *= self._free
         self.earlier *= self._free
         # Each estimate is the mode under some prior, whose pseudo-counts less one these are.
-        bonus = {"mean": self._prior, "mode": self._prior - 1, "likelihood": 0.0}[estimate]
-        self._exponents = (self.earlier + bonus) * self._free
+        bonus = 0.0 if estimate == "likelihood" else self._prior - (estimate == "mode")
+        self._bonus: Floats = bonus * self._free
 
     def estimate(self, counts: Floats) -> Floats:
         """Rows that sum to one. Where there is nothing to go on, a row is the prior's mean."""
         # Below zero, the density is highest where the entry is zero.
-        amounts = np.maximum(counts + self._exponents, 0)
+        amounts = np.maximum(counts + self.earlier + self._bonus, 0)
         return self.normalised(amounts, counts + self.earlier + self._prior)
 
     def smoothed(self, counts: Floats) -> Floats:
@@ -90,7 +90,7 @@ class Parameters:
 
     def log_prior(self, values: Floats) -> float:
         """What the prior and the earlier counts add to the objective, but for a constant."""
-        return weighted_log(self._exponents, values)
+        return weighted_log(self.earlier + self._bonus, values)
 
     def cells(self, blocks: Iterable[Block]) -> Bools:
         """Which parameters lie in these blocks."""

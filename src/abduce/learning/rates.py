@@ -34,9 +34,14 @@ class KnownRates:
             given = [(network.variable(name), rate) for name, rate in (rates or {}).items()]
             self.of = {variable.name: _Rate(variable, rate) for variable, rate in given}
 
-    def corrected(self, network: Network) -> tuple[Network, dict[str, tuple[float, float]]]:
-        """The network with these rates; and for each, what it was before and what it is now."""
-        changes = {}
+    def corrected(
+        self, variables: list[Variable]
+    ) -> tuple[list[Variable], dict[str, tuple[float, float]]]:
+        """A network's variables with these rates; and each rate as it was and as it is now."""
+        if not self.of:
+            return variables, {}
+        network = Network(variables)
+        changes: dict[str, tuple[float, float]] = {}
         for name in (name for name in network.topological_order if name in self.of):
             rate, table, parents = self.of[name], network.table(name), network.parents(name)
             chances = Engine(network).joint(parents).values.ravel() if parents else np.ones(1)
@@ -46,7 +51,7 @@ class KnownRates:
                 rate.titles, zip(learned, rate.known.tolist(), strict=True), strict=False
             )
             network = network.edit(name, table=rate.applied(rows, chances))
-        return network, changes
+        return [*network.variables.values()], changes
 
 
 class _Rate:

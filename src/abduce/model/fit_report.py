@@ -8,7 +8,7 @@ import numpy as np
 
 from abduce.errors import counted, listing
 from abduce.model.tables import Family
-from abduce.model.text import printable
+from abduce.model.text import aligned, printable
 from abduce.runtime.arrays import Ints
 
 
@@ -55,6 +55,12 @@ class Convergence:
     @property
     def iterations(self) -> int:
         return len(self.log_likelihoods)
+
+    def trace(self) -> str:
+        """A line for each iteration."""
+        steps = enumerate(zip(self.log_likelihoods, self.objectives, strict=True), 1)
+        rows = [(str(step), f"{fit:.6f}", f"{objective:.6f}") for step, (fit, objective) in steps]
+        return aligned(rows, ("iteration", "log-likelihood", "objective"), most=None)
 
     def to_dict(self) -> dict[str, Any]:
         return {"iterations": self.iterations, **vars(self)}

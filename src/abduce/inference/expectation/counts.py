@@ -15,6 +15,7 @@ from abduce.planning.plan import Problem
 from abduce.planning.search import Stakes, best_plan, quick_plan
 from abduce.runtime import progress
 from abduce.runtime.arrays import Floats, Ints
+from abduce.runtime.start_up import KERNELS_SECONDS
 
 _NODE_COST = 1.5
 _SECONDS_A_TERM = 0.4e-9  # Of the forward pass, for both passes of one case among many.
@@ -105,7 +106,8 @@ def _tape(
     most_terms = dense_seconds / (_SECONDS_A_TERM * runs + _COMPILING_SECONDS_A_TERM)
     if quick_plan(problem).terms > _SAVING_OF_SEARCH * most_terms:
         return None
-    plan = best_plan(problem, Stakes(_NODE_COST, _SECONDS_A_TERM * runs, _PATIENCE))
+    stakes = Stakes(_NODE_COST, _SECONDS_A_TERM * runs, _PATIENCE, start_up=KERNELS_SECONDS)
+    plan = best_plan(problem, stakes)
     if plan.terms > most_terms:
         return None
     with progress.task("Compiling the model"):
