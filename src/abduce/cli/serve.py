@@ -1,0 +1,77 @@
+"""`abduce serve`."""
+
+import sys
+import webbrowser
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Thread
+from typing import Annotated
+
+import typer
+
+from abduce.cli import arguments
+from abduce.cli.output import say, show_json
+from abduce.errors import AbduceError
+
+
+def serve(
+    model: Annotated[
+        str | None,
+        typer.Argument(metavar="[MODEL]", help="A model file or an example. [default: a choice]"),
+    ] = None,
+    port: Annotated[int, typer.Option(metavar="N", help="0 picks a free one.")] = 8000,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other computers in.")
+    ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Another name for this server. Repeat for more."),
+    ] = None,
+    uploads: Annotated[
+        bool | None,
+        typer.Option(help="Whether clients may send files. [default: if only this computer can]"),
+    ] = None,
+    upload_limit: Annotated[str, typer.Option(metavar="SIZE", help="The largest file.")] = "100MB",
+    memory: Annotated[
+        str | None,
+        typer.Option(metavar="SIZE", help="The limit of one query. [default: a sixteenth of all]"),
+    ] = None,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The limit of one request's work.")
+    ] = 30,
+    browser: Annotated[
+        bool | None,
+        typer.Option(help="Whether to open the page. [default: if run from a terminal]"),
+    ] = None,
+    as_json: arguments.AsJson = False,
+) -> None:
+    """A page for troubleshooting and exploring a model in the browser, and a JSON API.
+
+    Example: abduce serve coffee
+    """
+    if not all(map(find_spec, ("fastapi", "uvicorn", "pygraphviz"))):
+        raise AbduceError("the page needs the extra 'web': pip install 'abduce[web]'")
+    from abduce.examples import example, example_files
+    from abduce.web.app import create_app
+    from abduce.web.server import Server
+    from abduce.web.settings import Settings
+
+    settings = Settings(host, tuple(allow_host or ()), uploads, upload_limit, memory, time_limit)
+    if model is None:
+        served = {name: example(name) for name in sorted(example_files(), key="coffee".__ne__)}
+        app = create_app(served, settings)
+    else:
+        app = create_app(
+            {Path(model.removesuffix(".gz")).stem: arguments.model_at(model)}, settings
+        )
+    server = Server(app, host, port)
+    if as_json:
+        show_json({"url": server.url})
+    sys.stdout.flush()
+    say(f"Serving at {server.url} until you press Ctrl+C.")
+    if sys.stdout.isatty() if browser is None else browser:
+        # On a thread, as a browser that lives in the terminal returns only when it is closed.
+        Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        server.run_until_stopped()

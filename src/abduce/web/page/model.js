@@ -1,0 +1,15 @@
+// A model's description, with its variables ready to be looked up.
+
+import { read } from "./api.js";
+
+export async function openModel(id) {
+  const model = await read(id);
+  const byName = new Map(model.variables.map((variable) => [variable.name, variable]));
+  return {
+    ...model,
+    directed: model.summary.kind === "Bayesian network",
+    hasTables: model.summary.without_tables.length === 0,
+    variable: (name) => byName.get(name),
+    title: (name) => byName.get(name)?.title ?? name,
+  };
+}

@@ -1,0 +1,1 @@
+export const planOptions = () => ({}); export const planCard = () => false;

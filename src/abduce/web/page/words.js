@@ -1,0 +1,23 @@
+// Numbers and findings as people read them.
+
+const digits = (most) => new Intl.NumberFormat("en", { maximumFractionDigits: most }).format;
+
+export const amount = digits(2);
+
+/** A probability that never looks certain or impossible unless it is. */
+export function percent(p) {
+  if (p === 0 || p === 1) return `${100 * p}%`;
+  if (p < 0.001) return "<0.1%";
+  return p > 0.999 ? ">99.9%" : `${(100 * p).toFixed(1)}%`;
+}
+
+export const counted = (count, noun) => `${amount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const sentence = (text) => (/[.?]$/.test(text) ? text : `${text}.`);
+
+/** What was observed: a state, one of several, or a likelihood for each. */
+export function seen(state) {
+  if (typeof state === "string") return state;
+  if (Array.isArray(state)) return state.join(" or ");
+  return Object.entries(state).map(([name, weight]) => `${name} ${weight}`).join(", ");
+}

@@ -1,0 +1,91 @@
+"""The routes whose body is a file. Its name tells its format and appears in messages, no more."""
+
+import hashlib
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Annotated, NamedTuple
+
+from fastapi import APIRouter, Depends, Query, Request
+
+from abduce.errors import AbduceError, located
+from abduce.formats.catalogue import format_of
+from abduce.formats.storage import read_bytes
+from abduce.web.guard import UPLOADS
+from abduce.web.notes import noting
+from abduce.web.replies import Reply
+from abduce.web.shelf import Chosen, TheShelf
+
+router = APIRouter(prefix=UPLOADS, tags=["uploads"])
+
+_FILE_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
+
+
+class Upload(NamedTuple):
+    """A request's body in a file that lasts as long as the request."""
+
+    name: str
+    path: Path
+    digest: str
+
+    def key(self, context: str) -> str:
+        """The same file gets the same `id`, so sending it again brings old links back to life."""
+        return hashlib.sha256(f"{context!a} {self.digest}".encode()).hexdigest()[:16]
+
+    @contextmanager
+    def named(self) -> Iterator[None]:
+        """Make the errors raised inside call the file what the client calls it."""
+        try:
+            yield
+        except AbduceError as error:
+            if type(error) is AbduceError:
+                error.args = (str(error).replace(str(self.path), self.name),)
+            raise
+
+
+async def _received(
+    request: Request, name: Annotated[str, Query(max_length=255, description="The file's name.")]
+) -> AsyncIterator[Upload]:
+    with TemporaryDirectory(prefix="abduce-") as folder:
+        path, digest = Path(folder, "upload"), hashlib.sha256()
+        with path.open("wb") as stream:
+            async for chunk in request.stream():
+                stream.write(chunk)
+                digest.update(chunk)
+        yield Upload(name, path, digest.hexdigest())
+
+
+Received = Annotated[Upload, Depends(_received)]
+
+
+@router.post("/model", openapi_extra=_FILE_BODY)
+def upload_model(shelf: TheShelf, upload: Received) -> Reply:
+    """Read a model in any format. Gives its `id`, and `notes` on anything doubtful."""
+    with noting() as notes, located(upload.name):
+        model = format_of(upload.name).read(read_bytes(upload.path))
+    name = PurePosixPath(upload.name.removesuffix(".gz")).stem
+    return Reply({"id": shelf.add(upload.key(name), name, model).id, "notes": notes})
+
+
+@router.post("/fit", openapi_extra=_FILE_BODY)
+def fit_model(shelf: TheShelf, entry: Chosen, upload: Received) -> Reply:
+    """Learn a model's tables from cases. Gives the new `id` and `name`, a `report` and `notes`."""
+    from abduce.learning import fit
+
+    with noting() as notes, upload.named():
+        fitted = fit(entry.network, upload.path)
+    name = f"{entry.name.removesuffix('-fitted')}-fitted"
+    added = shelf.add(upload.key(entry.id), name, fitted)
+    return Reply({"id": added.id, "name": name, "report": repr(fitted.fit_report), "notes": notes})
+
+
+@router.post("/evaluate", openapi_extra=_FILE_BODY)
+def evaluate_model(entry: Chosen, upload: Received) -> Reply:
+    """Replay cases through a model. Gives the `evaluation`, its `summary`, `sections`, `notes`."""
+    from abduce.diagnosis.evaluation import evaluate
+
+    with noting() as notes, upload.named():
+        found = evaluate(entry.engine, upload.path)
+    words = {"summary": found.summary(), "sections": [s._asdict() for s in found.sections()]}
+    return Reply({"evaluation": found.to_dict(), **words, "notes": notes})
