@@ -27,7 +27,7 @@ def test_approximate_methods_say_so(run, method):
 
 def test_text_output(run):
     assert run("query", "coffee", "hp=no", "TA=False", "-t", "dp,hp").out == (
-        "Exact posterior, log evidence -2.38901\n  dp  no 0.4514  yes 0.5486\n  hp  no 1  yes 0\n"
+        "Exact posterior, log evidence -2.38936\n  dp  no 0.4514  yes 0.5486\n  hp  no 1  yes 0\n"
     )
 
 

@@ -47,7 +47,7 @@ def best_first(
 
     # Each candidate is a start of an assignment. Of equal bounds, the longer comes first.
     tickets = counter()
-    waiting = [(-np.inf, 0, next(tickets), guess[:0])]
+    waiting: list[tuple[float, int, int, Ints]] = [(-np.inf, 0, next(tickets), guess[:0])]
     found: list[tuple[float, Ints]] = []
     with progress.task("Searching"):
         while waiting and len(found) < count:

@@ -54,7 +54,11 @@ class Engine:
         time_limit: float = DEFAULT_TIME_LIMIT,
     ) -> None:
         self._limits = Limits.of(memory, threads, time_limit)
-        self._options = {"memory": memory, "threads": threads, "time_limit": time_limit}
+        self._options: dict[str, Any] = {
+            "memory": memory,
+            "threads": threads,
+            "time_limit": time_limit,
+        }
         self._product = Product(model)
         self._tapes = Tapes(self._product, self._limits)
         self._quick: Callable[[Any], Posterior | None] | None = None

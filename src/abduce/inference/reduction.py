@@ -11,7 +11,7 @@ from abduce.execution.tensor import ONE, Tensor
 from abduce.inference.product import Product
 from abduce.model.evidence import Evidence
 from abduce.planning.plan import Problem
-from abduce.runtime.arrays import Floats, Ints
+from abduce.runtime.arrays import Bools, Floats, Ints
 
 
 class Reduced:
@@ -93,7 +93,7 @@ def _supported_states(factors: Sequence[Tensor]) -> dict[int, Ints] | None:
     for position in masks:
         for variable in factors[position].scope:
             watchers[variable].append(position)
-    alive = {}
+    alive: dict[int, Bools] = {}
     queue, waiting = deque(masks), set(masks)
     while queue:
         position = queue.popleft()

@@ -14,7 +14,7 @@ from abduce.runtime.arrays import Floats, Ints
 from abduce.runtime.jit import inlined, kernel
 
 _SPARE_WIDTH = 8
-_HOT, _COLD = 4.0, 40.0  # Inverse temperatures, for a cost measured in natural logarithms.
+_HOT, _COLD = 1.5, 15.0  # Inverse temperatures, for a cost measured in natural logarithms.
 _IN_A, _IN_B, _IN_C, _IN_RESULT = 1, 2, 4, 8
 
 

@@ -138,11 +138,7 @@ def schedule(plan: Plan, beliefs: Sequence[Belief], recompute: float | None = No
     results = [0] * len(beliefs)
     checkpoints = set() if recompute is None else _checkpoints(plan, recompute)
     leaves = len(plan.problem.scopes)
-    needed = set(requests)
-    for out, left, right, _ in plan.steps:
-        if left in needed or right in needed:
-            needed.add(out)
-
+    needed = _with_ancestors(plan, requests)
     stack = [(plan.root, writer.one)]
     while stack:
         node, derivative = stack.pop()
@@ -159,6 +155,14 @@ def schedule(plan: Plan, beliefs: Sequence[Belief], recompute: float | None = No
                 other = writer.register_of[sibling]
                 stack.append((child, writer.restricted(derivative, other, plan.scopes[child])))
     return writer.finished([root, *results])
+
+
+def _with_ancestors(plan: Plan, nodes: Iterable[int]) -> set[int]:
+    found = set(nodes)
+    for out, left, right, _ in plan.steps:
+        if left in found or right in found:
+            found.add(out)
+    return found
 
 
 def _checkpoints(plan: Plan, ratio: float) -> set[int]:

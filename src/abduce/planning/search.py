@@ -15,7 +15,9 @@ from abduce.runtime import progress
 _SHARE_OF_RUNNING_TIME = 0.4
 _GREEDY_SECONDS_A_VARIABLE = 4e-6  # For each variable of each step.
 _ANNEALING_SECONDS_A_VARIABLE = 8e-9  # The same, for each sweep.
-_HOPELESS = 1e5
+_HOPELESS = 100  # Times the time limit.
+_PROGRESS = 0.98
+_ANNEALING_FAILURES, _GREEDY_FAILURES = 6, 24  # Tries in a row without progress, to stop at.
 _FIRST_SWEEPS = 200
 
 
@@ -52,39 +54,43 @@ def best_plan(problem: Problem, stakes: Stakes) -> Plan:
 
 
 def candidate_plans(problem: Problem, stakes: Stakes) -> Iterator[Plan]:
-    """Greedy plans with random restarts, annealed for ever longer once the stakes are high."""
+    """Randomised greedy plans or, once the stakes repay loading it, ever longer annealing."""
     best = quick_plan(problem)
     yield best
-    spent = _breadth(best) * _GREEDY_SECONDS_A_VARIABLE
-    if _allowance(best, stakes) < 2 * spent:
+    spent = 0.0
+    if _allowance(best, stakes) < 2 * _breadth(best) * _GREEDY_SECONDS_A_VARIABLE:
         return
-    random, sweeps = Random(0), _FIRST_SWEEPS
+    # The annealer takes no account of the order that maxima impose.
+    anneals = _allowance(best, stakes) > stakes.start_up and not problem.has_mixed_order
+    random, sweeps, failures = Random(0), _FIRST_SWEEPS, 0
     with progress.task("Planning"):
         for attempt in count():
-            breadth = _breadth(best)
-            spent += breadth * _GREEDY_SECONDS_A_VARIABLE
+            spent += _breadth(best) * _GREEDY_SECONDS_A_VARIABLE
             left = _allowance(best, stakes) - spent
-            if left < 0:
+            if left < 0 or failures == (_ANNEALING_FAILURES if anneals else _GREEDY_FAILURES):
                 return
-            heuristic: Heuristic = "min-fill" if attempt % 2 else "weighted-min-fill"
-            plan = _greedy_plan(problem, heuristic, random if attempt else None)
-            # The annealer takes no account of the order that maxima impose.
-            if attempt and left > stakes.start_up and not problem.has_mixed_order:
+            if anneals and attempt % 3:
+                plan = best
+            else:
+                heuristic: Heuristic = "min-fill" if attempt % 2 else "weighted-min-fill"
+                plan = _greedy_plan(problem, heuristic, random if attempt else None)
+            if anneals:
                 from abduce.planning.annealing import annealed
 
-                sweep_seconds = breadth * _ANNEALING_SECONDS_A_VARIABLE
-                sweeps = min(2 * sweeps, int(left / 2 / sweep_seconds) + _FIRST_SWEEPS)
-                start = min(plan, best, key=stakes.seconds) if attempt % 2 else plan
-                plan = annealed(start, stakes.entry_cost, sweeps, seed=attempt)
+                sweep_seconds = _breadth(plan) * _ANNEALING_SECONDS_A_VARIABLE
+                sweeps = min(sweeps * 3 // 2, _FIRST_SWEEPS + int(left / sweep_seconds))
+                plan = annealed(plan, stakes.entry_cost, sweeps, seed=attempt)
                 spent += sweeps * sweep_seconds
             yield plan
+            is_progress = stakes.seconds(plan) < _PROGRESS * stakes.seconds(best)
+            failures = 0 if is_progress else failures + 1
             best = min(best, plan, key=stakes.seconds)
 
 
 def _allowance(best: Plan, stakes: Stakes) -> float:
     seconds = stakes.seconds(best)
     if seconds > _HOPELESS * stakes.time_limit:
-        return stakes.patience / 10
+        return stakes.patience / 5
     return min(_SHARE_OF_RUNNING_TIME * seconds, stakes.patience)
 
 

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
+from typing import Any
 
 import numpy as np
 
+from abduce.execution.dense.buffers import Buffers
 from abduce.execution.tensor import Tensor
 from abduce.model.wide import Wide, multipliable
 from abduce.planning.plan import Scope
@@ -26,10 +28,12 @@ class Contractor:
     Attributes:
         maximised: The variables to maximise over, after summing over the others.
         large_step: Computes the mantissas of large sums, where NumPy alone is too slow.
+        buffers: The arrays that `large_step` reuses. Other large steps need their room.
     """
 
     maximised: frozenset[int] = frozenset()
     large_step: LargeStep | None = None
+    buffers: Buffers = field(default_factory=Buffers)
 
     def __call__(self, left: Tensor, right: Tensor, scope: Scope) -> Tensor:
         """The product over `scope`, all of whose variables are in one of the two."""
@@ -39,6 +43,7 @@ class Contractor:
             left, right = Tensor(left.scope, first), Tensor(right.scope, second)
         has_maximum = self.maximised and not self.maximised.isdisjoint(sizes.keys() - scope)
         if has_maximum or not (first.shares_exponent and second.shares_exponent):
+            self.buffers.clear()
             return Tensor(scope, self._in_pieces(left, right, scope, sizes))
         terms = math.prod(sizes.values())
         if terms <= _EINSUM_TERMS:
@@ -87,11 +92,9 @@ class Contractor:
 
 def _by_einsum(left: Tensor, right: Tensor, scope: Scope, sizes: Mapping[int, int]) -> Floats:
     letter = dict(zip(sizes, range(len(sizes)), strict=True)).__getitem__
-    first, second = list(map(letter, left.scope)), list(map(letter, right.scope))
-    result = list(map(letter, scope))
-    return np.asarray(
-        np.einsum(left.entries.mantissa, first, right.entries.mantissa, second, result)
-    )
+    operands: list[Any] = [left.entries.mantissa, list(map(letter, left.scope))]
+    operands += [right.entries.mantissa, list(map(letter, right.scope))]
+    return np.asarray(np.einsum(*operands, list(map(letter, scope))))
 
 
 def by_matmul(left: Tensor, right: Tensor, scope: Scope) -> Floats:

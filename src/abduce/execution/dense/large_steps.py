@@ -1,90 +1,108 @@
 """Large contractions on all cores, without the copies that transposing for `matmul` takes."""
 
 import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from abduce.execution.dense.buffers import Buffers
 from abduce.execution.dense.contraction import by_matmul
+from abduce.execution.dense.step_kernels import dense_step, sparse_step
 from abduce.execution.offsets import OffsetTables
 from abduce.execution.tensor import Tensor
 from abduce.planning.plan import Scope
 from abduce.runtime.arrays import Floats, Ints
-from abduce.runtime.jit import kernel
 from abduce.runtime.threads import in_parallel, spans
 
 _BLOCK_TERMS = 2**10
-_TERMS_A_TASK = 2**21
+_ROW_ENTRIES = 2**7
+_LEAST_ROW_ENTRIES = 16
+_TERMS_A_TASK = 2**20
+_MOST_TASKS = 64
 _MATMUL_INTENSITY = 8  # Multiply-adds for each entry moved, above which BLAS repays the copies.
 
 
 class LargeSteps:
-    """Computes the mantissas of contractions. `rank` is the order of axes that results share."""
+    """Computes the mantissas of contractions. `rank` is the order of axes that results share.
 
-    def __init__(self, rank: dict[int, int], threads: int) -> None:
-        self._rank = rank
-        self._threads = threads
+    How a step is cut into tasks depends on its shape alone, so the thread count changes no bit.
+    """
+
+    def __init__(self, rank: Mapping[int, int], threads: int, buffers: Buffers) -> None:
+        self._rank, self._threads, self._buffers = rank, threads, buffers
 
     def __call__(self, left: Tensor, right: Tensor, scope: Scope) -> Floats:
+        if left.entries.mantissa.size < right.entries.mantissa.size:
+            left, right = right, left
+        first, second = left.entries.mantissa, right.entries.mantissa
         sizes = left.sizes | right.sizes
         terms, entries = math.prod(sizes.values()), math.prod(sizes[v] for v in scope)
-        first, second = left.entries.mantissa, right.entries.mantissa
         if terms > _MATMUL_INTENSITY * (first.size + second.size + entries):
+            self._buffers.clear()
             return by_matmul(left, right, scope)
 
-        # The fastest axes make a block that stays in cache; the loops over blocks go outside.
-        block, block_terms = set(), 1
-        for variable in sorted(sizes, key=self._rank.__getitem__, reverse=True):
-            if block_terms >= _BLOCK_TERMS:
-                break
-            block.add(variable)
-            block_terms *= sizes[variable]
+        tables = OffsetTables(sizes, left.scope, right.scope, scope)
         summed = sorted(sizes.keys() - scope, key=self._rank.__getitem__)
-        tables = OffsetTables(left.scope, right.scope, sizes)
-        outer_kept, inner_kept, outer_summed, inner_summed = (
-            tables.over(variable for variable in group if (variable in block) == inside)
-            for group in (scope, summed)
-            for inside in (False, True)
-        )
-        operands = np.ravel(first), np.ravel(second), inner_kept, inner_summed
-        out = np.empty((outer_kept.shape[1], inner_kept.shape[1]))
-        tasks = -(-terms // _TERMS_A_TASK)
-
-        def fill(rows: slice) -> None:
-            _contract(*operands, outer_kept[:, rows].copy(), outer_summed, out[rows])
-
-        def partial_sum(part: slice) -> Floats:
-            partial = np.empty_like(out)
-            _contract(*operands, outer_kept, outer_summed[:, part].copy(), partial)
-            return partial
-
-        # How the work is cut depends on its shape alone, so the thread count changes no bit.
-        if len(out) >= min(tasks, 8):
-            in_parallel(fill, spans(len(out), -(-len(out) // tasks)), self._threads)
+        operands, out = (np.ravel(first), np.ravel(second)), self._buffers.take(entries)
+        tasks = min(-(-terms // _TERMS_A_TASK), _MOST_TASKS)
+        row = self._fastest((v for v in scope if v not in right.scope), sizes, _ROW_ENTRIES)
+        if (
+            math.prod(sizes[v] for v in row) >= _LEAST_ROW_ENTRIES
+            and terms <= entries * _BLOCK_TERMS
+        ):
+            outer, inner = _split(tables, scope, row)
+            sums = tables.over(summed)
+            self._in_parts(
+                lambda rows: sparse_step(*operands, out, rows, sums, inner), outer, tasks
+            )
         else:
-            parts = spans(outer_summed.shape[1], -(-outer_summed.shape[1] // min(tasks, 64)))
-            out = np.sum(in_parallel(partial_sum, parts, self._threads), axis=0)
+            block = self._fastest(sizes, sizes, _BLOCK_TERMS) | self._fastest(scope, sizes, 4)
+            self._dense(
+                operands, out, _split(tables, scope, block), _split(tables, summed, block), tasks
+            )
         return out.reshape([sizes[variable] for variable in scope])
 
+    def _dense(
+        self,
+        operands: tuple[Floats, Floats],
+        out: Floats,
+        kept: tuple[Ints, Ints],
+        summed: tuple[Ints, Ints],
+        tasks: int,
+    ) -> None:
+        (outer_kept, inner_kept), (outer_summed, inner_summed) = kept, summed
 
-@kernel
-def _contract(
-    left: Floats,
-    right: Floats,
-    inner_kept: Ints,
-    inner_summed: Ints,
-    outer_kept: Ints,
-    outer_summed: Ints,
-    out: Floats,
-) -> None:
-    width, depth = inner_kept.shape[1], inner_summed.shape[1]
-    for row in range(len(out)):
-        for entry in range(width):
-            out[row, entry] = 0.0
-        for block in range(outer_summed.shape[1]):
-            left_base = outer_kept[0, row] + outer_summed[0, block]
-            right_base = outer_kept[1, row] + outer_summed[1, block]
-            for term in range(depth):
-                a, b = left_base + inner_summed[0, term], right_base + inner_summed[1, term]
-                for entry in range(width):
-                    product = left[a + inner_kept[0, entry]] * right[b + inner_kept[1, entry]]
-                    out[row, entry] += product
+        def compute(into: Floats, rows: Ints, blocks: Ints) -> Floats:
+            dense_step(*operands, into, rows, blocks, inner_kept, inner_summed)
+            return into
+
+        if len(outer_kept) >= min(tasks, 8):
+            self._in_parts(lambda rows: compute(out, rows, outer_summed), outer_kept, tasks)
+        else:  # A long sum into a small result: each task makes a partial sum.
+            parts = self._in_parts(
+                lambda blocks: compute(np.empty_like(out), outer_kept, blocks), outer_summed, tasks
+            )
+            np.sum(parts, axis=0, out=out)
+
+    def _in_parts(
+        self, work: Callable[[Ints], Floats | None], table: Ints, tasks: int
+    ) -> list[Any]:
+        parts = (table[span] for span in spans(len(table), -(-len(table) // tasks)))
+        return in_parallel(work, parts, self._threads)
+
+    def _fastest(self, variables: Iterable[int], sizes: Mapping[int, int], least: int) -> set[int]:
+        """The variables on the fastest axes, as many as have `least` combinations."""
+        chosen, combinations = set(), 1
+        for variable in sorted(variables, key=self._rank.__getitem__, reverse=True):
+            if combinations >= least:
+                break
+            chosen.add(variable)
+            combinations *= sizes[variable]
+        return chosen
+
+
+def _split(tables: OffsetTables, variables: Sequence[int], inner: set[int]) -> tuple[Ints, Ints]:
+    """The tables over the outer and over the inner ones of `variables`."""
+    outer = tables.over(variable for variable in variables if variable not in inner)
+    return outer, tables.over(variable for variable in variables if variable in inner)

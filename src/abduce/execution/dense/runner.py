@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from abduce.execution.dense.buffers import Buffers
 from abduce.execution.dense.contraction import Contractor, LargeStep
 from abduce.execution.tensor import ONE, Tensor
 from abduce.planning.schedule import Schedule
@@ -46,12 +47,14 @@ def run_slice(
     """The results with the sliced variables at `states`. Their axes stay, of length 1."""
     cut = {variable: slice(state, state + 1) for variable, state in states.items()}
     registers = dict(enumerate([*(factor.indexed(cut) for factor in factors), ONE]))
-    contract = Contractor(schedule.plan.problem.maximised, _large_step(schedule, threads))
+    buffers = Buffers()
+    large_step = _large_step(schedule, threads, buffers)
+    contract = Contractor(schedule.plan.problem.maximised, large_step, buffers)
     for instruction, work in zip(schedule.instructions, schedule.work, strict=True):
         out, left, right, scope, frees = instruction
         registers[out] = contract(registers[left], registers[right], scope)
         for register in frees:
-            del registers[register]
+            buffers.give_back(registers.pop(register).entries.mantissa)
         advance(work)
     return [registers[register] for register in schedule.results]
 
@@ -64,10 +67,10 @@ def _in_place(part: Tensor, states: Mapping[int, int], sizes: Sequence[int]) -> 
     return part
 
 
-def _large_step(schedule: Schedule, threads: int) -> LargeStep | None:
+def _large_step(schedule: Schedule, threads: int, buffers: Buffers) -> LargeStep | None:
     """The compiled kernel, if it would repay the time that loading it takes."""
     if _SPEED_UP_OF_LARGE_STEPS * schedule.slices * sum(schedule.work) < start_up.KERNELS_SECONDS:
         return None
     from abduce.execution.dense.large_steps import LargeSteps
 
-    return LargeSteps(schedule.plan.rank, threads)
+    return LargeSteps(schedule.plan.rank, threads, buffers)

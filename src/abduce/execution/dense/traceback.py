@@ -38,7 +38,7 @@ def traced(
 
 def heaviest(weights: Wide) -> Ints:
     """The best column of each row."""
-    return np.argmax(weights.normalised(1).floats(), axis=1)
+    return np.asarray(np.argmax(weights.normalised(1).floats(), axis=1))
 
 
 def best_paths(

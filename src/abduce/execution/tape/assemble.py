@@ -30,6 +30,7 @@ class Code(NamedTuple):
     constants: Floats
     outputs: Ints
     slots: int
+    terms: int
 
 
 def assembled(circuit: Circuit) -> Code:
@@ -50,7 +51,7 @@ def assembled(circuit: Circuit) -> Code:
     outputs = circuit.outputs.astype(np.int32)
     outputs[is_node] = slot_of[outputs[is_node]]
     stream.resize(length, refcheck=False)
-    return Code(stream, circuit.constants, outputs, slots)
+    return Code(stream, circuit.constants, outputs, slots, len(circuit.terms))
 
 
 @inlined

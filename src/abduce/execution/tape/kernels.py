@@ -24,7 +24,7 @@ Shape = tuple[int, ...]
 @inlined
 def _at(stream: Ints, cursor: int) -> int:
     """An unsigned index spares the test for a negative one."""
-    return stream[np.uint64(cursor)]  # type: ignore[no-any-return]
+    return int(np.intp(stream[np.uint64(cursor)]))
 
 
 @inlined
@@ -54,9 +54,9 @@ def _run_nodes(
 def run_stream(stream: Ints, constants: Floats, work: Floats, shape: Shape) -> None:
     """Compute every node, given the inputs in `work`."""
     store(work, 0, filled(1.0, zeros(shape)))
-    run = np.intp(0)
+    run = int(np.intp(0))  # Not a literal, or each helper would be compiled once more for it.
     while _at(stream, run):
-        kind = np.intp(_at(stream, run + 1)), np.intp(_at(stream, run + 2))
+        kind = _at(stream, run + 1), _at(stream, run + 2)
         # The commonest kinds get loops of their own, which the compiler unrolls.
         if kind == (0, 1):
             run = _run_nodes(stream, constants, work, run, (0, 1), shape)
@@ -114,7 +114,7 @@ def run_case(
     findings: bytes,
     work: Floats,
     out: Floats,
-) -> float:
+) -> None:
     """One case. Each finding is three int32: its variable's inputs' bounds, and the one seen."""
     for position in range(len(weights)):
         work[1 + position] = weights[position]
@@ -124,7 +124,6 @@ def run_case(
             work[np.uint64(1 + position)] = position == seen[finding + 2]
     run_stream(stream, constants, work, (0,))
     _write_posteriors(outputs, bounds, constants, work, out, 0, 1, (0,))
-    return out[len(out) - 1]  # type: ignore[no-any-return]
 
 
 @kernel

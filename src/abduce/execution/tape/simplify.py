@@ -61,7 +61,7 @@ def _renamed(operands: Ints, names: Ints) -> Ints:
 
 @inlined
 def _bucket(key: int, seen: Ints) -> int:
-    return (key * _MIXER >> 40) & (seen.shape[1] - 1)
+    return (key * _MIXER >> 40) & (len(seen[0]) - 1)
 
 
 @kernel

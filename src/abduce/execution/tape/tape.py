@@ -32,13 +32,14 @@ class Tape:
         self._code = code
         self.given = {variable: row for row, variable in enumerate(given)}
         self.targets = targets
+        self.slots, self.terms = code.slots, code.terms
         self._input_bounds = bounds_of(given.values())
         self._output_start = dict(zip(targets, bounds_of(targets.values()).tolist(), strict=False))
         self._workspaces: list[Floats] = []
 
     @property
     def nbytes(self) -> int:
-        return self._code.stream.nbytes + self._code.constants.nbytes + 8 * self._code.slots
+        return self._code.stream.nbytes + self._code.constants.nbytes + 8 * self.slots
 
     @property
     def seconds_a_case(self) -> float:
@@ -72,7 +73,7 @@ class Tape:
         kernel = partial(
             specialised(run_case, *fixed, self.ones, b"", self.ones, self.ones), *fixed
         )
-        size, slots, workspaces, empty = len(outputs), self._code.slots, self._workspaces, np.empty
+        size, slots, workspaces, empty = len(outputs), self.slots, self._workspaces, np.empty
 
         def run(weights: Floats, findings: bytes) -> Floats:
             try:
@@ -96,7 +97,7 @@ class Tape:
         memory: int,
     ) -> Floats:
         """A column of results for each column of `codes`, which has a row for each of `given`."""
-        cases, slots = codes.shape[1], self._code.slots
+        cases, slots = codes.shape[1], self.slots
         lanes = _LANES if 8 * _LANES * slots <= memory else 1
         threads = max(1, min(threads, memory // (8 * lanes * slots)))
         # Rows an odd number of cache lines apart do not evict each other.

@@ -22,10 +22,10 @@ def unrolled(
     for out, left, right, eliminated in plan.steps:
         if plan.problem.size(plan.scopes[out]) > room:
             return None
-        tables = OffsetTables(plan.scopes[left], plan.scopes[right], sizes)
+        tables = OffsetTables(sizes, plan.scopes[left], plan.scopes[right])
         kept, summed = tables.over(plan.scopes[out]), tables.over(eliminated)
-        operands[out], lengths = np.empty((2, kept.shape[1]), dtype=np.int32)
-        terms = np.empty((min(room, kept.shape[1] * summed.shape[1]), 2), dtype=np.int32)
+        operands[out], lengths = np.empty((2, len(kept)), dtype=np.int32)
+        terms = np.empty((min(room, len(kept) * len(summed)), 2), dtype=np.int32)
         made, used = _unroll_step(
             operands.pop(left),
             operands.pop(right),
@@ -59,8 +59,8 @@ def _unroll_step(
     made = used = 0
     for entry in range(len(out)):
         start = used
-        for term in range(summed.shape[1]):
-            a, b = left[kept[0, entry] + summed[0, term]], right[kept[1, entry] + summed[1, term]]
+        for term in range(len(summed)):
+            a, b = left[kept[entry, 0] + summed[term, 0]], right[kept[entry, 1] + summed[term, 1]]
             if a != ZERO and b != ZERO:
                 if used == len(terms):
                     return made, -1
