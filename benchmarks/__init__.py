@@ -1,0 +1,1 @@
+"""Times abduce beside its peers on the same work, and checks the answers."""

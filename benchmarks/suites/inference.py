@@ -1,0 +1,69 @@
+"""All marginals given half of the leaves: one case a call, and a table of cases."""
+
+import time
+from functools import partial
+
+import abduce
+from benchmarks.harness import Report, peer
+from benchmarks.peers import Findings, Tables
+from benchmarks.timing import time_a_case, timed
+from benchmarks.workloads import as_findings, flat, leaf_cases, network_named, tables_of
+
+NETWORKS = "asia alarm insurance hepar2 win95pts pathfinder water andes pigs".split()
+NETWORKS += "mildew diabetes barley munin link munin1".split()
+_RESULT_BYTES = 10**9
+_PEER_SECONDS = 60
+
+
+def run(report: Report) -> None:
+    columns = "Fastest peer", "Its time", "Compile", "Single", "Ratio", "Batch", "Ratio", "Distinct"
+    report.table("Time a case", "Network", *columns)
+    singles, batches = [], []
+    for name in report.chosen(NETWORKS):
+        network = network_named(name)
+        findings = as_findings(leaf_cases(network, 1000))
+        start = time.perf_counter()
+        engine = abduce.Engine(network).compile()
+        compiling = time.perf_counter() - start
+        first = flat(engine.marginals(findings[0]))
+        single = time_a_case(engine.marginals, findings)
+
+        # Enough cases to take a second, if their results fit in a gigabyte.
+        cases = leaf_cases(network, min(int(8 / single) + 16, _RESULT_BYTES // first.nbytes))
+        seconds, answers = timed(partial(engine.predict, cases), 3)
+        batch = seconds / cases.height
+        last = flat(engine.marginals(as_findings(cases[-1])[0]))
+        report.check(f"{name} in a batch", answers.row(-1)[:-1], last)
+        del answers
+        distinct = f"{cases.n_unique() / cases.height:.1%} of {cases.height:,}"
+
+        fastest = _fastest_peer(report, name, tables_of(network), findings, first)
+        if fastest is None:
+            report.target(f"{name} in {single:.2g} s, not 0.6 s", single <= 0.6)
+            report.row(name, "no answer", None, compiling, single, None, batch, None, distinct)
+            continue
+        theirs, who = fastest
+        singles.append(theirs / single)
+        batches.append(theirs / batch)
+        least = 100 if name in ("link", "munin1") else 3
+        report.row(
+            *(name, who, theirs, compiling),
+            *(single, report.ratio(f"single {name}", singles[-1], least)),
+            *(batch, report.ratio(f"batch {name}", batches[-1], 20), distinct),
+        )
+    report.mean("Single", singles, 15)
+    report.mean("Batch", batches, 100)
+
+
+def _fastest_peer(
+    report: Report, name: str, tables: Tables, cases: list[Findings], expected: object
+) -> tuple[float, str] | None:
+    jobs = [("compiled-knowledge", "circuits.marginals")]
+    for method in ("LazyPropagation", "ShaferShenoyInference"):
+        jobs += [("pyAgrum", "agrum.marginals", method, threads) for threads in (1, 2)]
+    times = []
+    for who, job, *options in jobs:
+        if found := peer(job, tables, cases, *options, seconds=_PEER_SECONDS):
+            report.check(f"{name} by {who}", expected, found[1])
+            times.append((found[0], who))
+    return min(times, default=None)
