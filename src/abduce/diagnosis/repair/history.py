@@ -4,13 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 from abduce.diagnosis.case import Case, Event
+from abduce.diagnosis.faults import engine_like
 from abduce.errors import AbduceError, located
 from abduce.inference.engine import Engine
 from abduce.model import graph
 from abduce.model.evidence import Evidence
 from abduce.model.network import Network
 from abduce.model.noisy_max import NoisyMax
-from abduce.model.variable import Variable
+from abduce.model.variable import UNLEARNED, Variable
 
 _Version = tuple[str, int]
 """A variable, and the number of the repair that last changed it: 0 for none."""
@@ -46,8 +47,9 @@ def sound_state(fault: Variable) -> str:
 
 def redrawn_by(network: Network, fault: str) -> set[str]:
     """The variables that a repair draws afresh: those downstream of it that are not faults."""
-    children = {name: network.children(name) for name in network.variables}
-    return {n for n in graph.reachable(children, [fault]) if network.variables[n].role != "fault"}
+    variables = network.variables
+    children = graph.children_of({name: variable.parents for name, variable in variables.items()})
+    return {name for name in graph.reachable(children, [fault]) if variables[name].role != "fault"}
 
 
 class History:
@@ -74,9 +76,8 @@ class History:
     def engine(self) -> Engine:
         if not self.repaired:
             return self._engine
-        build, _ = self._engine.__reduce__()  # The same limits, for another model.
-        engine: Engine = build(Network(map(self._variable, self._names), self.network.name))
-        return engine
+        variables = map(self._variable, self._names)
+        return engine_like(self._engine, Network(variables, self.network.name))
 
     def _add(self, event: Event) -> None:
         variable = self.network.variable(event.variable)
@@ -127,7 +128,7 @@ class History:
         variable = self.network.variables[version[0]]
         if variable.role == "fault" and version[1]:
             table = [float(state == sound_state(variable)) for state in variable.states]
-            return replace(variable, parents=(), table=table, counts=None, deterministic=True)
+            return replace(variable, parents=(), table=table, deterministic=True, **UNLEARNED)
         parents = [self._names[parent] for parent in self._parents[version]]
         changes: dict[str, Any] = {"name": self._names[version], "parents": parents}
         if isinstance(noisy := variable.table, NoisyMax):

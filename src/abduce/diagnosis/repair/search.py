@@ -1,0 +1,141 @@
+"""A best-first search, of bounded effort, through the tree of actions and their outcomes.
+
+Each round follows the best moves down to the guess that most of the cost rests on, replaces that
+guess by a look at the moves from there, and passes the news back up (AO*, without its need for
+guesses that are lower bounds).
+"""
+
+from typing import NamedTuple
+
+from abduce.diagnosis.repair.belief import Belief
+from abduce.diagnosis.repair.guess import Guess
+from abduce.diagnosis.repair.job import Job
+from abduce.diagnosis.repair.moves import Branch, Move, Mover
+
+# Effort is counted in beliefs looked at, never in seconds, so that a plan is repeatable.
+_EFFORT_A_PART = 40
+_LEAST_EFFORT, _MOST_EFFORT = 250, 800
+_MULTIPLICATIONS_AN_EFFORT = 6e6
+_EFFORT_A_ROUND = 0.05
+
+# What guesses are multiplied by, and the share of the effort that is spent by each stage's end.
+# Dear guesses keep the search to the plan that it has; cheap ones make it try the rivals.
+_STAGES = ((1.3, 0.5), (0.8, 0.75), (1.25, 1.0))
+_SETTLED = 1e-4
+_TIE = 1e-9
+_RANKS = {"service": 0, "symptom": 1, "repair": 2, "check": 3}
+_DEEPEST = 100
+_LONGEST_COURSE = 20
+
+
+class _Place(NamedTuple):
+    """Where a job stands. The findings between two repairs are a set, as their order is moot."""
+
+    depth: int
+    past: tuple[int, ...]
+    seen: int
+    unseen: int
+    unrepaired: int
+
+
+def best_move(job: Job, belief: Belief, guess: Guess) -> Move:
+    """The first move of the best plan that was found. The rest hangs from its branches."""
+    search = _Search(job, belief, guess)
+    effort = min(max(_EFFORT_A_PART * len(job.parts), _LEAST_EFFORT), _MOST_EFFORT)
+    for markup, share in _STAGES:
+        search.run(markup, share * effort)
+    search.complete_course()
+    return search.root[0]
+
+
+def _likeliest(move: Move) -> Branch | None:
+    """The likeliest way for the job to go on after a move."""
+    return max(move.branches, key=lambda branch: branch.probability, default=None)
+
+
+class _Search:
+    def __init__(self, job: Job, belief: Belief, guess: Guess) -> None:
+        self._job, self._mover = job, Mover(job, guess)
+        self._beliefs: dict[_Place, Belief] = {}
+        self._moves: dict[_Place, list[Move]] = {}
+        self._spent, self._markup = 0.0, 1.0
+        self._start = _Place(0, (), 0, job.unseen, (1 << len(job.parts)) - 1)
+        self.root = self._look_at(self._start, belief)
+
+    def run(self, markup: float, effort: float) -> None:
+        self._markup = markup
+        for place in sorted(self._moves, reverse=True):
+            self._reprice(self._moves[place])
+        while self._spent < effort and self.root[0].doubt > _SETTLED * self.root[0].value:
+            self._deepen()
+
+    def complete_course(self) -> None:
+        """Plan the likeliest course further, as it is the one that people read."""
+        place = self._start
+        for _ in range(_LONGEST_COURSE):
+            move = self._moves[place][0]
+            if (branch := _likeliest(move)) is None or not branch.is_plannable:
+                return
+            place = self._follow(place, move, branch)
+
+    def _deepen(self) -> None:
+        self._spent += _EFFORT_A_ROUND
+        place, path, is_known = self._start, [], True
+        while is_known and (moves := self._moves[place])[0].doubt > 0:
+            path.append(moves)
+            branch = max(moves[0].branches, key=_doubt)
+            is_known = branch.then is not None
+            place = self._follow(place, moves[0], branch)
+        for moves in reversed(path):
+            self._price(moves[0])
+            _put_best_first(moves)
+
+    def _follow(self, place: _Place, move: Move, branch: Branch) -> _Place:
+        depth, past, seen, unseen, unrepaired = place
+        bit, belief = 1 << move.index, self._beliefs[place]
+        if move.kind == "repair":
+            unseen |= self._job.reopened[move.index]
+            after = _Place(depth + 1, (*past, seen, move.index), 0, unseen, unrepaired & ~bit)
+        else:
+            after = _Place(depth + 1, past, seen | 1 << branch.outcome, unseen & ~bit, unrepaired)
+        if after not in self._moves:
+            is_repair = move.kind == "repair"
+            belief = belief.repairing(move.index) if is_repair else belief.seeing(branch.outcome)
+            self._look_at(after, belief)
+        branch.then = self._moves[after]
+        return after
+
+    def _look_at(self, place: _Place, belief: Belief) -> list[Move]:
+        moves, multiplications = self._mover.moves(belief, place.unseen, place.unrepaired)
+        self._spent += 1 + multiplications / _MULTIPLICATIONS_AN_EFFORT
+        if place.depth >= _DEEPEST:  # A deeper plan could not be pickled.
+            for branch in (branch for move in moves for branch in move.branches):
+                branch.is_plannable = False
+        self._beliefs[place], self._moves[place] = belief, moves
+        self._reprice(moves)
+        return moves
+
+    def _reprice(self, moves: list[Move]) -> None:
+        for move in moves:
+            self._price(move)
+        _put_best_first(moves)
+
+    def _price(self, move: Move) -> None:
+        value, doubt = move.cost, 0.0
+        for branch in move.branches:
+            rest = branch.then[0].value if branch.then else self._markup * branch.guess
+            value += branch.probability * min(rest, self._job.service_cost)
+            doubt += _doubt(branch)
+        move.value, move.doubt = value, doubt
+
+
+def _doubt(branch: Branch) -> float:
+    rest = branch.then[0].doubt if branch.then else branch.guess * branch.is_plannable
+    return branch.probability * rest
+
+
+def _put_best_first(moves: list[Move]) -> None:
+    """A tie goes against a check: it is advised only if it lowers the cost."""
+    least = min([move.value for move in moves]) * (1 + _TIE)
+    _, at = min([(_RANKS[move.kind], at) for at, move in enumerate(moves) if move.value <= least])
+    moves[0], moves[at] = moves[at], moves[0]
