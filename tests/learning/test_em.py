@@ -50,7 +50,7 @@ def test_a_blank_child_gives_the_closed_form():
 def test_the_objective_never_falls_and_ends_at_a_fixed_point(seed, estimate):
     truth = random_network(seed, most_variables=6)
     log = with_blanks(sample(truth, 60, seed=seed), 0.3, seed)
-    options = {"prior": 1.5, "blanks": "not observed", "max_iterations": 10_000}
+    options = {"prior": 1.5, "blanks": "not observed"}
     fitted = fit(truth, log, estimate=estimate, **options)
     assert_never_falls(fitted.fit_report)
     cases = [{k: v for k, v in row.items() if v is not None} for row in log.iter_rows(named=True)]
@@ -118,6 +118,14 @@ def test_given_tables_keep_a_latent_variables_meaning_and_can_be_fixed(seed):
         fitted = fit(classes(), log, latent="kind", fixed=["t1"], seed=seed)
     assert_allclose(fitted.table("kind"), [0.7, 0.3], atol=0.03)
     assert fitted.variable("t1") == classes().variable("t1")
+
+
+def test_leaps_speed_up_a_crawl():
+    """With one child in a thousand recorded, plain EM gains a thousandth of the gap a step."""
+    log = pl.DataFrame({"a": [1, 1, 1], "b": [0, 1, None], "n": [1, 3, 4000]})
+    fitted = fit(PAIR, log, weight="n", prior=0, tolerance=1e-10, max_iterations=300)
+    assert_allclose(fitted.table("b")[1], [0.25, 0.75], atol=1e-6)
+    assert_never_falls(fitted.fit_report)
 
 
 def test_a_noisy_or_is_learned_through_blanks():

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import count, islice
 from numbers import Real
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ from abduce.runtime import progress
 from abduce.runtime.arrays import Floats
 
 _RANDOM_STARTS = 5
+_PLAIN_ITERATIONS = 100
+_GROWTH = 2.0
+_LONGEST_LEAP = 2.0**12
 _JITTER = 0.05  # Tables that are written as uniform are a saddle, which EM would never leave.
 
 
@@ -84,16 +88,55 @@ class EM:
                 )
             yield np.where(is_open, drawn, plain)
 
-    def _climb(self, parameters: Parameters, expect: EStep, values: Floats) -> Outcome:
+    def _climb(self, parameters: Parameters, expect: EStep, start: Floats) -> Outcome:
         log_likelihoods, objectives = [], []
         with progress.task("Running EM") as advance:
-            for _ in range(self.max_iterations):
-                counts, log_likelihood = expect(values)
-                log_likelihoods.append(log_likelihood)
-                objectives.append(log_likelihood + parameters.log_prior(values))
-                before, values = values, parameters.estimate(counts)
+            for step in islice(_steps(parameters, expect, start), self.max_iterations):
+                log_likelihoods.append(step.log_likelihood)
+                objectives.append(step.objective)
                 advance(1)
-                if converged := bool(np.abs(values - before).max() < self.tolerance):
+                if converged := bool(np.abs(step.after - step.before).max() < self.tolerance):
                     break
         course = Convergence(tuple(log_likelihoods), tuple(objectives), converged, ())
-        return Outcome(values, counts, course)
+        return Outcome(step.after, step.counts, course)
+
+
+class _Step(NamedTuple):
+    """One iteration. The likelihood and the objective are those of `before`."""
+
+    before: Floats
+    after: Floats
+    counts: Floats
+    log_likelihood: float
+    objective: float
+
+
+def _steps(parameters: Parameters, expect: EStep, start: Floats) -> Iterator[_Step]:
+    """Plain EM at first. If that crawls, every third step tries a leap, as in SQUAREM."""
+
+    def step_from(values: Floats) -> _Step:
+        counts, log_likelihood = expect(values)
+        objective = log_likelihood + parameters.log_prior(values)
+        return _Step(values, parameters.estimate(counts), counts, log_likelihood, objective)
+
+    yield (step := step_from(start))
+    longest = _GROWTH
+    for iteration in count(1):
+        earlier, step = step, step_from(step.after)
+        yield step
+        if iteration >= _PLAIN_ITERATIONS and iteration % 2:
+            leap = step_from(parameters.normalised(_extrapolated(earlier.before, step, longest)))
+            if leap.objective >= step.objective:
+                yield (step := leap)
+                longest = min(longest * _GROWTH, _LONGEST_LEAP)
+            else:
+                longest = max(longest / _GROWTH**2, _GROWTH)
+
+
+def _extrapolated(first: Floats, step: _Step, longest: float) -> Floats:
+    """Where three successive values are heading, kept well clear of zero."""
+    pace, bend = step.before - first, step.after - 2 * step.before + first
+    ratio = math.sqrt(np.sum(pace**2) / (np.sum(bend**2) or 1))
+    # A power of two, so that a cluster's different rounding does not change the length.
+    length = 2 ** math.floor(math.log2(min(max(ratio, 1), longest)))
+    return np.maximum(first + 2 * length * pace + length**2 * bend, step.after / 8)

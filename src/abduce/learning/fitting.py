@@ -38,7 +38,7 @@ def fit(
     rates: Rates | None = None,
     restarts: int | None = None,
     seed: int = 0,
-    max_iterations: int = 1000,
+    max_iterations: int = 10_000,
     tolerance: float = 1e-6,
     threads: int | None = None,
     memory: float | str | None = None,

@@ -14,7 +14,7 @@ from abduce.runtime.files import about_file
 from abduce.runtime.threads import spans
 
 CHUNK_CELLS = 2**23
-BYTES_IN_MEMORY = 2**27
+BYTES_IN_MEMORY = 2**26
 
 _ROW_OVERHEAD = 16  # Merging holds several numbers for each row, however few its cells.
 

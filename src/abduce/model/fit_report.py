@@ -119,7 +119,8 @@ class FitReport:
         if self.blank_rows:
             lines.append(f"Passed over {counted(self.blank_rows, 'blank row')}.")
         if self.ignored_columns:
-            lines.append(f"Ignored columns that name no variable: {listing(self.ignored_columns)}")
+            ignored = listing(self.ignored_columns)
+            lines.append(f"Ignored columns that name no recorded variable: {ignored}")
         sections: dict[str, Mapping[str, object]] = {
             "Rows that rest on no data:": self.rows_without_data,
             "States that no case shows:": {k: listing(v) for k, v in self.unseen_states.items()},
