@@ -10,6 +10,7 @@ import numpy as np
 from abduce.drawing import cards
 from abduce.drawing.cards import Node
 from abduce.drawing.placement import Link, Placement, as_positioned, in_layers
+from abduce.drawing.shapes import Point, path_data
 from abduce.errors import AbduceError, counted, whole_number
 from abduce.model.factor_graph import Model
 from abduce.model.network import Network
@@ -19,8 +20,6 @@ from abduce.runtime.arrays import Floats
 MOST_VARIABLES = 2_000
 MOST_EDGES = 4_000
 MARGIN = 12
-
-Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,7 @@ class Edge:
     @property
     def path(self) -> str:
         """The curve as SVG path data."""
-        start, *rest = (f"{x:.10g},{y:.10g}" for x, y in self.curve)
-        return f"M{start}C{' '.join(rest)}"
+        return path_data(self.curve, curved=True)
 
 
 @dataclass(frozen=True)

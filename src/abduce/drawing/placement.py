@@ -1,8 +1,8 @@
-"""Two ways to place boxes and the lines between them: by Graphviz, or where a file put them."""
+"""Two ways to place boxes and the lines between them: in layers, or where a file put them."""
 
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +14,12 @@ from abduce.runtime.arrays import Floats
 Link = tuple[int, int]
 """The positions of two boxes. The first comes before the second."""
 
-ARROW = 8  # The length of an arrowhead, in pixels.
 _GAP = 22
 _POINTS_AN_INCH = 72
 _MOST_CROSSED_LAYERS = 30_000
 _MOST_STRETCH = 5
+_MOST_OBSTACLES = 120
+_MANY_LINKS = 300
 
 _graphviz_lock = threading.Lock()  # Graphviz keeps its state in global variables.
 
@@ -31,29 +32,16 @@ class Placement(NamedTuple):
 
 
 def in_layers(sizes: Floats, links: Sequence[Link], arrows: bool) -> Placement:
-    """Graphviz's `dot` layout. It sees only numbers, never a name or a label."""
-    pygraphviz = require("pygraphviz")
+    """Parents above their children or, where that would be far wider than high, to their left."""
     layers = _layers(len(sizes), links)
     if sum(layers[head] - layers[tail] for tail, head in links) > _MOST_CROSSED_LAYERS:
         raise AbduceError("the model is too tangled to draw whole; choose some of its variables")
     crowded = max(Counter(layers).values()) > max(12, 3 * (max(layers) + 1))
-    with _graphviz_lock:
-        graph = pygraphviz.AGraph(directed=True, rankdir="LR" if crowded else "TB")
-        graph.graph_attr.update(nodesep=_GAP / _POINTS_AN_INCH, ranksep=1.2 if crowded else 0.55)
-        if len(links) > 300:  # The last refinements take most of the time.
-            graph.graph_attr.update(nslimit=2, nslimit1=2, mclimit=0.3)
-        graph.node_attr.update(shape="box", fixedsize="true", label="")
-        graph.edge_attr.update(arrowsize=ARROW / 10, dir="forward" if arrows else "none")
-        for number, (width, height) in enumerate(sizes / _POINTS_AN_INCH):
-            graph.add_node(number, width=f"{width:f}", height=f"{height:f}")
-        graph.add_edges_from(links)
-        graph.layout("dot")
-        centres = [_points(graph.get_node(number).attr["pos"]) for number in range(len(sizes))]
-        routes = [_points(graph.get_edge(*link).attr["pos"]) for link in links]
-        graph.close()
-    # Graphviz writes an arrow's tip first.
-    tipped = [np.vstack([r[1:], r[0]] if arrows else [r, r[-1]]) for r in routes]
-    return Placement(np.vstack(centres), tipped)
+    options: dict[str, object] = {"rankdir": "LR", "ranksep": 1.2} if crowded else {"ranksep": 0.55}
+    options["nodesep"] = _GAP / _POINTS_AN_INCH
+    if len(links) > _MANY_LINKS:  # The last refinements take most of the time.
+        options |= {"nslimit": 2, "nslimit1": 2, "mclimit": 0.3}
+    return _by_graphviz("dot", options, sizes, links, arrows)
 
 
 def as_positioned(sizes: Floats, links: Sequence[Link], positions: Floats) -> Placement | None:
@@ -70,8 +58,37 @@ def as_positioned(sizes: Floats, links: Sequence[Link], positions: Floats) -> Pl
     stretch = min(stretches, key=sum)
     if max(stretch) > _MOST_STRETCH or apart.max(initial=0) > len(sizes) * 10 * sizes.max():
         return None
-    centres = (positions - positions[0]) * stretch
-    return Placement(centres, [_straight(centres[[*link]], sizes[[*link]]) for link in links])
+    # A line that passes under a box seems to end there, but going round takes cubic time.
+    is_large = len(sizes) > _MOST_OBSTACLES or len(links) > _MANY_LINKS
+    options = {"splines": "line" if is_large else "true", "esep": "+8"}
+    return _by_graphviz("nop", options, sizes, links, True, (positions - positions[0]) * stretch)
+
+
+def _by_graphviz(
+    program: str,
+    options: Mapping[str, object],
+    sizes: Floats,
+    links: Sequence[Link],
+    arrows: bool,
+    centres: Floats | None = None,
+) -> Placement:
+    """Graphviz is given only numbers, never a name or a label."""
+    with _graphviz_lock:
+        graph = require("pygraphviz").AGraph(directed=True, **options)
+        graph.node_attr.update(shape="box", fixedsize="true", label="")
+        graph.edge_attr.update(arrowsize=0.8, dir="forward" if arrows else "none")
+        for number, (width, height) in enumerate(sizes / _POINTS_AN_INCH):
+            graph.add_node(number, width=f"{width:f}", height=f"{height:f}")
+        for number, (x, y) in enumerate(() if centres is None else centres):
+            graph.get_node(number).attr["pos"] = f"{x:f},{-y:f}"
+        graph.add_edges_from(links)
+        graph.layout(program)
+        placed = [_points(graph.get_node(number).attr["pos"]) for number in range(len(sizes))]
+        routes = [_points(graph.get_edge(*link).attr["pos"]) for link in links]
+        graph.close()
+    # Graphviz writes an arrow's tip first.
+    tipped = [np.vstack([r[1:], r[0]] if arrows else [r, r[-1]]) for r in routes]
+    return Placement(np.vstack(placed), tipped)
 
 
 def _layers(count: int, links: Sequence[Link]) -> list[int]:
@@ -90,11 +107,3 @@ def _points(text: str) -> Floats:
     """Graphviz's "x,y x,y ...", with y turned to grow downwards."""
     numbers = text.removeprefix("e,").replace(",", " ").split()
     return np.array(numbers, dtype=np.float64).reshape(-1, 2) * (1, -1)
-
-
-def _straight(centres: Floats, sizes: Floats) -> Floats:
-    """A route along the line between two centres, from the edge of one box to the other's."""
-    step = centres[1] - centres[0]
-    inside = 1 / np.abs(step / (sizes / 2)).max(axis=1)
-    start, tip = centres[0] + inside[0] * step, centres[1] - inside[1] * step
-    return np.vstack([np.linspace(start, tip - ARROW * step / np.hypot(*step), 4), tip])

@@ -1,0 +1,71 @@
+"""`abduce draw`."""
+
+from typing import Annotated
+
+import typer
+
+from abduce.cli import arguments
+from abduce.cli.output import show, show_json
+from abduce.errors import AbduceError
+from abduce.model.text import printable
+
+
+def draw(
+    model: arguments.ModelPath,
+    findings: arguments.FindingTexts = None,
+    *,
+    output: Annotated[
+        str,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="The picture to write: .svg, .png, .pdf or .dot; - is SVG on standard output.",
+        ),
+    ],
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="V", help="A variable to show. Repeat for more.")
+    ] = None,
+    steps: Annotated[
+        int, typer.Option(metavar="N", help="Show too what is within N arrows of --only.")
+    ] = 0,
+    states: Annotated[bool, typer.Option(help="Show each state with its bar.")] = True,
+    positions: Annotated[bool, typer.Option(help="Keep the model file's positions.")] = True,
+    do: arguments.Interventions = None,
+    memory: arguments.Memory = None,
+    threads: arguments.Threads = None,
+    time_limit: arguments.TimeLimit = None,
+    as_json: arguments.AsJson = False,
+) -> None:
+    """A picture of the network, with its probabilities as bars.
+
+    Example: abduce draw coffee hp=no ta=no -o coffee.svg
+    """
+    from abduce import drawing
+    from abduce.drawing.layout import neighbourhood
+    from abduce.drawing.picture import kind_of
+
+    if output != "-":
+        kind_of(output, is_graph=True)
+    elif as_json:
+        raise AbduceError("--json takes standard output, so the picture needs a file")
+    if steps and not only:
+        raise AbduceError("--steps counts from some variables; name them with --only")
+    loaded = arguments.model_at(model, do)
+    evidence, named = arguments.findings_in(findings, loaded), arguments.names_in(only, loaded)
+    has_limits = arguments.options_given(memory=memory, threads=threads, time_limit=time_limit)
+    picture = drawing.draw(
+        arguments.engine_for(loaded, memory, threads, time_limit) if has_limits else loaded,
+        evidence,
+        only=None if named is None else neighbourhood(loaded, named, steps),
+        states=states,
+        positions=positions,
+    )
+    if output == "-":
+        show(picture.svg.rstrip().encode("ascii", "xmlcharrefreplace").decode())
+        return
+    picture.save(output)
+    if as_json:
+        show_json(picture.to_dict() | {"output": output})
+    else:
+        show(printable(f"Drew {picture.description} in {output}."))

@@ -1,0 +1,81 @@
+"""`abduce evaluate`."""
+
+from typing import Annotated
+
+from abduce.cli import arguments
+from abduce.cli.diagnose import Texts, faults_in, prices_in
+from abduce.cli.fit import _blanks, _option, _prior
+from abduce.cli.output import show, show_json
+from abduce.errors import AbduceError
+
+
+def evaluate(
+    model: arguments.ModelPath,
+    cases: arguments.CasesPath,
+    fault: Annotated[Texts, _option("V[=STATES]", "A fault, as for diagnose.")] = None,
+    test: Annotated[Texts, _option("V", "Use only these tests. Repeat for more.")] = None,
+    cost: Annotated[Texts, _option("V=PRICE", "The price of a test. Repeat for more.")] = None,
+    weight: Annotated[str | None, _option("COLUMN", "The cases that each row stands for.")] = None,
+    blank: Annotated[Texts, _option("[COLUMN=]STATE", "What a blank means, as for fit.")] = None,
+    fault_column: Annotated[str | None, _option("COLUMN", "It names the faults found.")] = None,
+    folds: Annotated[int | None, _option("K", "Cross-validate, refitting K times.")] = None,
+    prior: Annotated[Texts, _option("[V=]N", "--folds: the pseudo-counts, as for fit.")] = None,
+    bdeu: Annotated[float | None, _option("N", "--folds: a prior of N cases a table.")] = None,
+    expert_weight: Annotated[
+        float | None, _option("N", "--folds: the model's tables as a prior of N cases a row.")
+    ] = None,
+    fixed: Annotated[Texts, _option("V", "--folds: keep this variable's table.")] = None,
+    confidence: Annotated[
+        float | None, _option("P", "Stop testing once a fault is this likely. [default: 0.95]")
+    ] = None,
+    least_bits: Annotated[
+        float | None, _option("X", "Skip tests of fewer bits a unit of cost. [default: 0.01]")
+    ] = None,
+    advice_cases: Annotated[
+        int | None, _option("N", "The most cases to follow the advice on. [default: 1000]")
+    ] = None,
+    calibration: Annotated[
+        str | None, _option("OUT", "Plot the calibration in this .svg, .png or .pdf file.")
+    ] = None,
+    confusion: Annotated[str | None, _option("OUT", "Plot the confusion likewise.")] = None,
+    seed: arguments.Seed = 0,
+    memory: arguments.Memory = None,
+    threads: arguments.Threads = None,
+    time_limit: arguments.TimeLimit = None,
+    as_json: arguments.AsJson = False,
+) -> None:
+    """Replay past cases with their faults withheld, and score the diagnoses.
+
+    Example: abduce evaluate coffee repairs.csv --folds 5 --confusion confusion.svg
+    """
+    from abduce.diagnosis import evaluation
+    from abduce.drawing import calibration_plot, confusion_plot
+    from abduce.drawing.picture import kind_of
+
+    asked = (calibration, calibration_plot), (confusion, confusion_plot)
+    plots = [(path, plot) for path, plot in asked if path is not None]
+    for path, _ in plots:
+        kind_of(path, is_graph=False)
+    if plots and calibration == confusion:
+        raise AbduceError("--calibration and --confusion each need a file of their own")
+    network = arguments.as_network(arguments.model_at(model), "an evaluation")
+    has_prior = prior or bdeu is not None or expert_weight is not None
+    options = arguments.options_given(
+        faults=faults_in(fault, network),
+        tests=arguments.names_in(test, network),
+        observe_costs=prices_in(cost, network),
+        weight=weight,
+        blanks=_blanks(network, blank, fault_column) if blank else None,
+        fault_column=fault_column,
+        folds=folds,
+        prior=_prior(network, prior or [], bdeu, expert_weight) if has_prior else None,
+        fixed=arguments.names_in(fixed, network),
+        confidence=confidence,
+        least_bits=least_bits,
+        advice_cases=advice_cases,
+    )
+    limits = arguments.options_given(memory=memory, threads=threads, time_limit=time_limit)
+    result = evaluation.evaluate(network, cases, seed=seed, **options, **limits)
+    for path, plot in plots:
+        plot(result).save(path)
+    show_json(result.to_dict()) if as_json else show(result.text())

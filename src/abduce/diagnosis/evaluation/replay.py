@@ -1,0 +1,163 @@
+"""`evaluate`: diagnosing past cases with their faults withheld."""
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from abduce.cases import Cases, open_cases
+from abduce.cases.distinct import distinct_cases
+from abduce.cases.log import Blanks, Log
+from abduce.diagnosis.evaluation.advice import Follower
+from abduce.diagnosis.evaluation.columns import findings_in, narrowed, with_states
+from abduce.diagnosis.evaluation.lookalikes import lookalikes
+from abduce.diagnosis.evaluation.parts import share
+from abduce.diagnosis.evaluation.past import PastCases
+from abduce.diagnosis.evaluation.ranking import Ranker, Suspects
+from abduce.diagnosis.evaluation.results import Evaluation
+from abduce.diagnosis.evaluation.scores import Scorer
+from abduce.diagnosis.faults import engine_like
+from abduce.diagnosis.roles import FaultNames, Roles
+from abduce.errors import AbduceError, counted, warn, whole_number
+from abduce.inference.engine import Engine
+from abduce.inference.limits import DEFAULT_TIME_LIMIT
+from abduce.learning import fit
+from abduce.learning.estimates import Prior
+from abduce.model.network import Network
+from abduce.model.space import Names
+from abduce.runtime import progress
+
+
+def evaluate(
+    model: Engine | Network,
+    cases: Cases,
+    *,
+    faults: FaultNames | None = None,
+    tests: Names | None = None,
+    observe_costs: Mapping[str, float] | None = None,
+    weight: str | None = None,
+    blanks: Blanks = None,
+    fault_column: str | None = None,
+    folds: int | None = None,
+    prior: Prior | None = None,
+    fixed: Names = (),
+    confidence: float = 0.95,
+    least_bits: float = 0.01,
+    advice_cases: int = 1000,
+    seed: int = 0,
+    memory: float | str | None = None,
+    threads: int | None = None,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+) -> Evaluation:
+    """Diagnose each case from its findings alone, and compare that with its recorded faults.
+
+    The findings are the columns of the tests and of the variables that have no role.
+
+    >>> import abduce
+    >>> coffee = abduce.example("coffee")
+    >>> result = evaluate(coffee, abduce.sample(coffee, 20_000))
+    >>> f"{result.top1:.0%} against {result.baseline.top1:.0%} by guessing"
+    '94% against 52% by guessing'
+
+    Args:
+        model: A network, or an engine for one. With `folds`, a structure will do.
+        cases: A path or a frame, that records the faults.
+        faults, tests, observe_costs: As for `diagnose`. Named `tests` are the only findings.
+        weight, blanks, fault_column: How the table is to be read, as for `fit`.
+        folds: Split the cases into this many parts, and diagnose each by a fit to the others.
+        prior, fixed: For those fits, as for `fit`.
+        confidence: The advice stops once some fault is this likely.
+        least_bits: A test is advised only if it gives this many bits for each unit of its cost.
+        advice_cases: If the cases show more different sets of findings than this, the advice is
+            followed on a sample of this size. 0 leaves it out.
+        seed: Decides the folds, the starts of EM and that sample.
+        memory, threads, time_limit: As for an `Engine`, unless one is given.
+    """
+    _check_options(folds, confidence, least_bits, advice_cases)
+    if folds is None and (prior is not None or fixed):
+        raise AbduceError("a prior and fixed tables are for refitting, which needs folds")
+    rng = np.random.default_rng(whole_number(seed, "the seed", 0))
+    network = _network_in(model, fitting=folds is not None)
+    source = open_cases(cases, network)
+    network = with_states(network, Log.of(network, weight, fault_column, blanks), source)
+    roles = Roles.of(network, faults, tests, observe_costs)
+    log = Log.of(roles.network, weight, fault_column, blanks)
+    suspects, given = Suspects(roles.faults), findings_in(source, log, roles, tests is not None)
+    past, blank_rows = PastCases.read(log if folds else narrowed(log, given), source)
+
+    def refitted(training: PastCases) -> Network:
+        frame, meaning = training.frame(network), None if blanks is None else "not observed"
+        options: dict[str, Any] = {"prior": prior, "fixed": fixed, "seed": seed, "memory": memory}
+        return fit(
+            network, frame, weight=frame.columns[-1], blanks=meaning, threads=threads, **options
+        )
+
+    new_engine = partial(Engine, memory=memory, threads=threads, time_limit=time_limit)
+    engine_for = partial(engine_like, model) if isinstance(model, Engine) else new_engine
+    engine = engine_for(refitted(past) if folds else network)
+    parts: Iterable[tuple[Engine, PastCases]] = [(engine, past)]
+    if folds:
+        parts = ((engine_for(refitted(rest)), part) for rest, part in past.folds(folds, rng))
+    recorded = [test for test in roles.tests if test.name in given]
+    scorer, follower = Scorer(suspects), Follower(recorded, confidence, least_bits)
+    follows = bool(recorded and advice_cases)
+    samples = follows and distinct_cases(past.of(given))[0].shape[1] > advice_cases
+    sample_size = math.ceil(advice_cases / (folds or 1))
+    with progress.task("Evaluating", folds) as advance:
+        for part_engine, part in parts:
+            ranker = Ranker(part_engine, suspects, given)
+            scorer.add(ranker, part)
+            if follows:
+                follower.add(ranker, part.sample(sample_size, rng) if samples else part)
+            advance(1)
+    if scorer.impossible:
+        warn(
+            f"the findings of {counted(scorer.impossible, 'case')} cannot happen under the model; "
+            f"the first is {source.place(min(scorer.impossible_rows))}"
+        )
+
+    calibration = scorer.calibration()
+    errors = sum(part.predictions * abs(part.predicted - part.observed) for part in calibration)
+    sampled = sample_size * (folds or 1) if samples else None
+    return Evaluation(
+        cases=float(past.weights.sum()),
+        cases_with_fault=float(scorer.informed.with_fault),
+        given=tuple(given),
+        folds=folds,
+        blank_rows=blank_rows,
+        impossible_cases=float(scorer.impossible),
+        partly_known_cases=float(scorer.partly_known),
+        **scorer.informed.scores()._asdict(),
+        baseline=scorer.uninformed.scores(),
+        faults=tuple(scorer.by_fault()),
+        confusion=scorer.confusion(),
+        calibration=tuple(calibration),
+        calibration_error=share(errors, sum(part.predictions for part in calibration)),
+        testing=follower.testing(sampled) if follows else None,
+        lookalikes=tuple(lookalikes(engine, suspects, given)),
+    )
+
+
+def _check_options(folds: object, confidence: object, least_bits: object, cases: object) -> None:
+    if folds is not None:
+        whole_number(folds, "the number of folds", 2)
+    whole_number(cases, "the number of cases to follow the advice on", 0)
+    if not isinstance(confidence, Real) or not 0 < float(confidence) <= 1:
+        raise AbduceError(f"the confidence must be above 0 and at most 1, not {confidence!r}")
+    if not isinstance(least_bits, Real) or not 0 <= float(least_bits) < math.inf:
+        raise AbduceError(f"the least bits must be a number, 0 or more, not {least_bits!r}")
+
+
+def _network_in(model: object, fitting: bool) -> Network:
+    network = model.model if isinstance(model, Engine) else model
+    if not isinstance(network, Network):
+        raise AbduceError(f"evaluate needs a Bayesian network, not a {type(network).__name__}")
+    if not fitting and any(variable.table is None for variable in network.variables.values()):
+        raise AbduceError(
+            "the model lacks some tables; fit it first, or cross-validate it with --folds 5 "
+            "(in Python, folds=5)"
+        )
+    return network
