@@ -11,7 +11,7 @@ from abduce.diagnosis.repair.job import Job
 from abduce.diagnosis.roles import cost_of
 from abduce.runtime.arrays import Floats
 
-_BREADTH = 8
+_BREADTH = 6
 _ROUNDING = 1e-12
 
 
@@ -40,7 +40,7 @@ class Move:
         cures: For the symptom, the chance of each outcome that ends the job.
         fault_remains: The chance that the job ends here with a fault left in the machine.
         value: The expected cost from here on, as far as the search knows.
-        doubt: How much of that rests on guesses that could be looked into.
+        doubt: The chance of then coming to a guess that could be looked into.
     """
 
     kind: Literal["service", "symptom", "repair", "check"]

@@ -60,7 +60,8 @@ class RepairPlan:
     """What to do next, whatever comes of it, and what it all is expected to cost.
 
     Attributes:
-        symptom: The finding that is to be cured.
+        symptom: The variable that shows the trouble.
+        complaint: Its states that are to be got rid of.
         next: The first step. The rest of the plan hangs from its outcomes.
         expected_cost: Of all that is still to be done.
         exact: The plan covers every outcome, and its figures are exact. Otherwise they are
@@ -74,6 +75,7 @@ class RepairPlan:
     """
 
     symptom: str
+    complaint: tuple[str, ...]
     next: Step
     expected_cost: float
     exact: bool
@@ -97,7 +99,10 @@ class RepairPlan:
             for step in self.sequence
         ]
         plain = {"next": self.next.to_dict(), "bounds": self.bounds and list(self.bounds)}
-        return vars(self) | plain | {"sequence": sequence}
+        return vars(self) | plain | {"complaint": list(self.complaint), "sequence": sequence}
+
+    def symptom_text(self) -> str:
+        return printable(f"{self.symptom}={','.join(self.complaint)}")
 
     def cost_text(self) -> str:
         """The expected cost, marked if it is an estimate."""
@@ -109,7 +114,7 @@ class RepairPlan:
         return f"estimated cost {cost} (between {' and '.join(map(_money, self.bounds))})"
 
     def __repr__(self) -> str:
-        symptom, remains = printable(self.symptom), self.fault_remains
+        symptom, remains = self.symptom_text(), self.fault_remains
         if self.next.action == "done":
             lines = [f"Repair plan: {symptom} is cured"]
         else:

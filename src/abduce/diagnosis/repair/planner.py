@@ -1,6 +1,7 @@
 """From a case to its repair plan: search, then add up what the plan that was found costs."""
 
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -35,10 +36,10 @@ def plan_repairs(
         service_cost: The fixed price of handing the job to someone else.
     """
     job = Job(engine, case, symptom, service_cost)
-    states = np.array(job.symptom.states)[job.complaint]
-    complaint = f"{job.symptom.name}={','.join(states)}"
+    name, complaint = job.symptom.name, tuple(compress(job.symptom.states, job.complaint))
     if job.is_cured:
-        return RepairPlan(complaint, _DONE, 0.0, True, (0.0, 0.0), 0.0, 0.0, _fault_present(job))
+        remains = _fault_present(job)
+        return RepairPlan(name, complaint, _DONE, 0.0, True, (0.0, 0.0), 0.0, 0.0, remains)
     belief, guess = belief_for(job)
     first = best_move(job, belief, guess)
     planned, guessed, unplanned, service, cured, remains = _totals(first, job.service_cost).tolist()
@@ -49,7 +50,8 @@ def plan_repairs(
     if exact:
         cost, planned, service, unplanned = most, most, service + unplanned, 0.0
     return RepairPlan(
-        symptom=complaint,
+        symptom=name,
+        complaint=complaint,
         next=_steps(job, first, exact),
         expected_cost=cost,
         exact=exact,

@@ -1,10 +1,11 @@
 """A best-first search, of bounded effort, through the tree of actions and their outcomes.
 
-Each round follows the best moves down to the guess that most of the cost rests on, replaces that
+Each round follows the best moves down to the likeliest outcome that is only guessed at, replaces that
 guess by a look at the moves from there, and passes the news back up (AO*, without its need for
 guesses that are lower bounds).
 """
 
+import math
 from typing import NamedTuple
 
 from abduce.diagnosis.repair.belief import Belief
@@ -13,15 +14,15 @@ from abduce.diagnosis.repair.job import Job
 from abduce.diagnosis.repair.moves import Branch, Move, Mover
 
 # Effort is counted in beliefs looked at, never in seconds, so that a plan is repeatable.
-_EFFORT_A_PART = 40
-_LEAST_EFFORT, _MOST_EFFORT = 250, 800
-_MULTIPLICATIONS_AN_EFFORT = 6e6
+_EFFORT_A_PART = 65
+_LEAST_EFFORT, _MOST_EFFORT = 450, 1200
+_MULTIPLICATIONS_AN_EFFORT = 8e6
 _EFFORT_A_ROUND = 0.05
 
 # What guesses are multiplied by, and the share of the effort that is spent by each stage's end.
 # Dear guesses keep the search to the plan that it has; cheap ones make it try the rivals.
-_STAGES = ((1.3, 0.5), (0.8, 0.75), (1.25, 1.0))
-_SETTLED = 1e-4
+_STAGES = ((1.3, 0.2), (0.8, 0.35), (1.2, 0.45))
+_SETTLED = 0.004
 _TIE = 1e-9
 _RANKS = {"service": 0, "symptom": 1, "repair": 2, "check": 3}
 _DEEPEST = 100
@@ -43,7 +44,11 @@ def best_move(job: Job, belief: Belief, guess: Guess) -> Move:
     search = _Search(job, belief, guess)
     effort = min(max(_EFFORT_A_PART * len(job.parts), _LEAST_EFFORT), _MOST_EFFORT)
     for markup, share in _STAGES:
-        search.run(markup, share * effort)
+        search.reprice(markup)
+        search.deepen(share * effort)
+    search.deepen(effort, may_switch=False)
+    if search.is_settled:  # Little is left to guess, so take the best plan that needs no guess.
+        search.reprice(math.inf)
     search.complete_course()
     return search.root[0]
 
@@ -62,23 +67,31 @@ class _Search:
         self._start = _Place(0, (), 0, job.unseen, (1 << len(job.parts)) - 1)
         self.root = self._look_at(self._start, belief)
 
-    def run(self, markup: float, effort: float) -> None:
+    @property
+    def is_settled(self) -> bool:
+        """Whether the guesses that can still be looked into hardly matter."""
+        best = self.root[0]
+        return best.doubt * self._job.service_cost <= _SETTLED * best.value
+
+    def reprice(self, markup: float) -> None:
         self._markup = markup
         for place in sorted(self._moves, reverse=True):
             self._reprice(self._moves[place])
-        while self._spent < effort and self.root[0].doubt > _SETTLED * self.root[0].value:
-            self._deepen()
+
+    def deepen(self, effort: float, may_switch: bool = True) -> None:
+        while self._spent < effort and not self.is_settled:
+            self._round(may_switch)
 
     def complete_course(self) -> None:
         """Plan the likeliest course further, as it is the one that people read."""
-        place = self._start
+        place, self._markup = self._start, 1.0
         for _ in range(_LONGEST_COURSE):
             move = self._moves[place][0]
             if (branch := _likeliest(move)) is None or not branch.is_plannable:
                 return
             place = self._follow(place, move, branch)
 
-    def _deepen(self) -> None:
+    def _round(self, may_switch: bool) -> None:
         self._spent += _EFFORT_A_ROUND
         place, path, is_known = self._start, [], True
         while is_known and (moves := self._moves[place])[0].doubt > 0:
@@ -88,7 +101,8 @@ class _Search:
             place = self._follow(place, moves[0], branch)
         for moves in reversed(path):
             self._price(moves[0])
-            _put_best_first(moves)
+            if may_switch:
+                _put_best_first(moves)
 
     def _follow(self, place: _Place, move: Move, branch: Branch) -> _Place:
         depth, past, seen, unseen, unrepaired = place
@@ -123,14 +137,14 @@ class _Search:
     def _price(self, move: Move) -> None:
         value, doubt = move.cost, 0.0
         for branch in move.branches:
-            rest = branch.then[0].value if branch.then else self._markup * branch.guess
-            value += branch.probability * min(rest, self._job.service_cost)
+            rest = branch.then[0].value if branch.then else self._markup * (branch.guess + _TIE)
+            value += branch.probability * min(self._job.service_cost, rest)
             doubt += _doubt(branch)
         move.value, move.doubt = value, doubt
 
 
 def _doubt(branch: Branch) -> float:
-    rest = branch.then[0].doubt if branch.then else branch.guess * branch.is_plannable
+    rest = branch.then[0].doubt if branch.then else branch.is_plannable
     return branch.probability * rest
 
 

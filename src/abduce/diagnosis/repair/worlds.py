@@ -31,7 +31,7 @@ def redrawn(worlds: Worlds, variables: Iterable[Variable], random: np.random.Gen
     for variable in variables:
         cumulative = conditional(variable, worlds).cumsum(axis=1)
         threshold = random.random(len(cumulative)) * cumulative[:, -1]
-        worlds[variable.name] = (cumulative.T <= threshold).sum(axis=0)
+        worlds[variable.name] = (threshold >= cumulative.T).sum(axis=0)
     return worlds
 
 

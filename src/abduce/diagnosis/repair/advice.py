@@ -1,0 +1,47 @@
+"""The one thing to do next in a case, or the reason to stop."""
+
+from numbers import Real
+from typing import TYPE_CHECKING, NamedTuple
+
+from abduce.diagnosis.repair.plan import Step
+from abduce.errors import AbduceError
+from abduce.model.text import probability
+
+if TYPE_CHECKING:
+    from abduce.diagnosis.report import Diagnosis
+
+CONFIDENCE = 0.95
+LEAST_BITS_A_COST = 0.01
+
+
+class Advice(NamedTuple):
+    """A step and why it is the best, or None and why it is time to stop."""
+
+    step: Step | None
+    reason: str
+
+
+def advise(report: "Diagnosis", confidence: float = CONFIDENCE) -> Advice:
+    """Follow the report's repair plan if it has one, and else its best test.
+
+    Testing stops once one fault, or "no fault", has a probability of `confidence`, or when no
+    test gives a hundredth of a bit for each unit of its cost.
+    """
+    if not isinstance(confidence, Real) or not 0 < confidence <= 1:
+        raise AbduceError(f"the confidence must be above 0 and at most 1, not {confidence!r}")
+    if (plan := report.repair_plan) is not None:
+        if plan.next.action == "done":
+            return Advice(None, f"{plan.symptom_text()} is cured")
+        if plan.next.action == "service":
+            return Advice(None, f"nothing left is worth its cost, so {plan.next!r}")
+        return Advice(plan.next, f"{plan.cost_text()} to finish")
+    leader = report.faults[0]
+    for chance, label in ((leader.probability, leader.label), (report.no_fault, "no fault")):
+        if chance >= confidence:
+            return Advice(None, f"confident of {label} ({probability(chance)})")
+    for test in report.tests:
+        if test.bits > max(LEAST_BITS_A_COST * test.cost, 1e-9):
+            return Advice(
+                Step("test", test.variable, test.label, test.cost), f"{test.bits:.3f} bits"
+            )
+    return Advice(None, "no test is worth its cost")
