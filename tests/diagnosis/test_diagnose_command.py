@@ -1,5 +1,6 @@
 """`abduce diagnose`."""
 
+import io
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 
 import abduce
 from abduce.diagnosis import diagnose
+from abduce.diagnosis.case import Case
 
 from support.shared import DATA, needs_shared
 
@@ -43,6 +45,28 @@ def test_why_and_sensitivity(run):
     assert "rules out" in run(*arguments, *asked).out
 
 
+def test_a_symptom_adds_a_plan_at_the_prices_given(run):
+    plan = "--symptom", "ta", "--service-cost", 150, "--repair-cost", "fp=3"
+    arguments = "diagnose", "coffee", "ta=no", "fp=yes", *plan
+    steps = run(*arguments, "--json").json()["repair_plan"]["sequence"]
+    assert ("repair", "fp", 3) in [(s["action"], s["variable"], s["cost"]) for s in steps]
+    assert "Repair plan to cure ta=no" in run(*arguments).out
+
+
+def test_a_saved_case_is_reported_on_with_any_new_findings(run):
+    saved = Case().observe("ta", "no").repair("fp")
+    saved.save("case.json")
+    document = run("diagnose", "coffee", "ta=no", "--case", "case.json", "--json").json()
+    assert document == diagnose(abduce.example("coffee"), saved.observe("ta", "no")).to_dict()
+    assert Case.load("case.json") == saved
+
+
+def test_an_interactive_run_ends_with_the_report(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("no\n"))
+    document = run("diagnose", "coffee", "ta=no", "--interactive", "--json").json()
+    assert document["findings"] == {"ta": "no", "vp": "no"}
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -51,6 +75,8 @@ def test_why_and_sensitivity(run):
         (["coffee", "--cost", "hp"], "as in hp=2.5"),
         (["coffee", "--cost", "hp=nan"], "a cost must be a number"),
         (["coffee", "--why", "hp"], "hp is not a fault"),
+        (["coffee", "--case", "missing.json"], "missing.json"),
+        (["coffee", "--confidence", "0.9"], "goes with --interactive"),
         (["coffee", "--top", "0"], "1 or more"),
     ],
 )

@@ -5,15 +5,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from abduce.cli import arguments
+from abduce.cli.interactive import interact
 from abduce.cli.output import show, show_json
 from abduce.errors import AbduceError
 from abduce.model.text import printable
 
 if TYPE_CHECKING:
     from abduce.diagnosis import Diagnosis
+    from abduce.diagnosis.faults import Fault
+    from abduce.diagnosis.records import Ranking
     from abduce.model.network import Network
 
 Texts = list[str] | None
+_Settings = list[tuple[str, str | None]]
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -25,18 +29,23 @@ def diagnose(
     findings: arguments.FindingTexts = None,
     fault: Annotated[
         Texts,
-        _option(
-            "V[=STATES]", "A fault, in place of the model's; STATES is a,b or all. Repeatable."
-        ),
+        _option("V[=STATES]", "A fault, in place of the model's. STATES: a,b or all."),
     ] = None,
-    test: Annotated[Texts, _option("V", "A test, in place of the model's. Repeatable.")] = None,
-    cost: Annotated[Texts, _option("V=PRICE", "The price of observing V. Repeatable.")] = None,
-    repair_cost: Annotated[
-        Texts, _option("V=PRICE", "The price of repairing V. Repeatable.")
-    ] = None,
-    focus: Annotated[Texts, _option("V", "Rank the tests for this fault only. Repeatable.")] = None,
-    symptom: Annotated[str | None, _option("V=STATE", "Plan the repairs that cure this.")] = None,
+    test: Annotated[Texts, _option("V", "A test, in place of the model's.")] = None,
+    cost: Annotated[Texts, _option("V=PRICE", "The price of observing V.")] = None,
+    repair_cost: Annotated[Texts, _option("V=PRICE", "The price of repairing V.")] = None,
+    focus: Annotated[Texts, _option("V", "Rank the tests for this fault only.")] = None,
+    symptom: Annotated[str | None, _option("V[=STATE]", "Plan the repairs that cure it.")] = None,
     service_cost: Annotated[float | None, _option("PRICE", "The price of calling service.")] = None,
+    interactive: Annotated[
+        bool, typer.Option("--interactive", "-i", help="Ask the best question, one after another.")
+    ] = False,
+    case: Annotated[
+        str | None, _option("FILE", "A saved case. --interactive resumes it and keeps it saved.")
+    ] = None,
+    confidence: Annotated[
+        float | None, _option("P", "--interactive: stop at a fault this likely. [default: 0.95]")
+    ] = None,
     why: Annotated[
         Texts, _option("V[=STATE]", "Weigh the findings for and against a fault.")
     ] = None,
@@ -58,10 +67,15 @@ def diagnose(
 ) -> None:
     """Ranked faults, explanations, next tests and a repair plan.
 
+    Options that name a variable can be repeated.
+
     Example: abduce diagnose coffee hp=no ta=no --why dp
     """
     from abduce import diagnosis
+    from abduce.diagnosis.case import Case
 
+    if confidence is not None and not interactive:
+        raise AbduceError("--confidence goes with --interactive")
     network = arguments.as_network(arguments.model_at(model), "a diagnosis")
     engine = arguments.engine_for(network, memory, threads, time_limit)
     options = arguments.options_given(
@@ -70,14 +84,22 @@ def diagnose(
         observe_costs=prices_in(cost, network),
         repair_costs=prices_in(repair_cost, network),
         focus=arguments.names_in(focus, network),
-        symptom=symptom and arguments.findings_in([symptom], network),
+        symptom=symptom,
         service_cost=service_cost,
         explanations=explanations,
         draws=draws,
         seed=seed,
     )
-    report = diagnosis.diagnose(engine, arguments.findings_in(findings, network), **options)
-    _print(report, network, why, sensitivity, top, as_json)
+    seen = arguments.findings_in(findings, network)
+    asked = _settings(why, network), _settings(sensitivity, network)
+    if interactive:
+        report = interact(engine, seen, options, case, confidence)
+    elif case is not None:
+        events = *Case.load(case).events, *Case.of(network, seen).events
+        report = diagnosis.diagnose(engine, Case(events), **options)
+    else:
+        report = diagnosis.diagnose(engine, seen, **options)
+    _print(report, *asked, top, as_json)
 
 
 def faults_in(texts: Texts, network: "Network") -> dict[str, list[str] | None] | None:
@@ -103,9 +125,9 @@ def prices_in(texts: Texts, network: "Network") -> dict[str, float]:
     return prices
 
 
-def _settings(texts: Texts, network: "Network") -> list[tuple[str, str | None]]:
+def _settings(texts: Texts, network: "Network") -> _Settings:
     """Each variable that is named, and what follows its `=`. A name may hold that sign itself."""
-    settings: list[tuple[str, str | None]] = []
+    settings: _Settings = []
     for text in texts or ():
         if text in network.variables or "=" not in text:
             settings += [
@@ -119,15 +141,14 @@ def _settings(texts: Texts, network: "Network") -> list[tuple[str, str | None]]:
 
 
 def _print(
-    report: "Diagnosis", network: "Network", why: Texts, sensitivity: Texts, top: int, as_json: bool
+    report: "Diagnosis", why: _Settings, sensitivity: _Settings, top: int, as_json: bool
 ) -> None:
-    explained, probed = (
-        [report.fault(*named) for named in _settings(texts, network)]
-        for texts in (why, sensitivity)
-    )
-    extras = [
-        *(("why", fault, report.why(fault)) for fault in explained),
-        *(("sensitivity", fault, report.sensitivity(fault, count=top)) for fault in probed),
+    extras: list[tuple[str, Fault, Ranking[Any]]] = [
+        *(("why", report.fault(*at), report.why(*at)) for at in why),
+        *(
+            ("sensitivity", report.fault(*at), report.sensitivity(*at, count=top))
+            for at in sensitivity
+        ),
     ]
     if as_json:
         document = report.to_dict()

@@ -1,14 +1,12 @@
 """The report on one case."""
 
-import math
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
-from abduce.diagnosis import printout, repair
+from abduce.diagnosis import printout
 from abduce.diagnosis.case import Case
 from abduce.diagnosis.conflict import Conflict, conflict_in
 from abduce.diagnosis.faults import (
@@ -21,7 +19,10 @@ from abduce.diagnosis.faults import (
 )
 from abduce.diagnosis.intervals import Interval, credible_intervals, is_learned, objection
 from abduce.diagnosis.next_test import RankedTest, ranked_tests
+from abduce.diagnosis.options import DEFAULT_DRAWS, DEFAULT_EXPLANATIONS, Options, patience
 from abduce.diagnosis.records import Ranking, plain
+from abduce.diagnosis.repair import RepairPlan, plan_repairs, present
+from abduce.diagnosis.repair.job import Symptom
 from abduce.diagnosis.roles import FaultNames, Roles
 from abduce.diagnosis.sensitivity import Influence, influences
 from abduce.diagnosis.supposing import direct_within, findings_of
@@ -34,9 +35,6 @@ from abduce.model.network import Network
 from abduce.model.space import Names
 from abduce.model.variable import Variable
 
-_DEFAULT_EXPLANATIONS = 5
-_DEFAULT_DRAWS = 1000
-_SECONDS_UNASKED = 3.0  # For a part that can take far longer than the rest, unless it is asked for.
 _PARTS = ("explanations", "no_fault", "tests", "repair_plan", "conflict", "intervals")
 
 
@@ -49,7 +47,7 @@ def diagnose(
     observe_costs: Mapping[str, float] | None = None,
     repair_costs: Mapping[str, float] | None = None,
     focus: Names | None = None,
-    symptom: Any = None,
+    symptom: Symptom | None = None,
     service_cost: float | None = None,
     explanations: int | None = None,
     draws: int | None = None,
@@ -71,7 +69,7 @@ def diagnose(
         observe_costs: Prices of tests and inspections, in place of the model's.
         repair_costs: Prices of repairs, in place of the model's.
         focus: The faults that tests are to tell about. By default, all.
-        symptom: What the repair plan is to cure. Without one there is no plan.
+        symptom: What the repair plan is to cure, as in "ta=no". Without one there is no plan.
         service_cost: The fixed price of calling for service.
         explanations: How many sets of faults to list. By default 5, if that is quick.
         draws: How many sets of tables to draw for the credible intervals. By default 1,000, if
@@ -83,52 +81,15 @@ def diagnose(
     """
     engine = model if isinstance(model, Engine) else Engine(model)
     roles = Roles.of(engine.model, faults, tests, observe_costs, repair_costs)
-    if symptom is None and service_cost is not None:
-        raise AbduceError("a service cost is for the repair plan, which needs a symptom to cure")
     focused = roles.faults if focus is None else tuple(map(roles.fault, roles.model.resolve(focus)))
-    if not focused:
-        raise AbduceError("the focus must name at least one fault")
-    options = _Options(
-        focused,
-        symptom,
-        service_cost,
-        None
-        if explanations is None
-        else whole_number(explanations, "the number of explanations", 1),
-        None if draws is None else whole_number(draws, "the number of draws", 100),
-        whole_number(seed, "the seed", 0),
-    )
+    options = Options(focused, symptom, service_cost, explanations, draws, seed)
     now, case = engine, findings if isinstance(findings, Case) else None
     if isinstance(findings, Case):
         recast = engine_like(engine, roles.network) if findings.repaired else engine
-        now, findings = repair.present(recast, findings)
+        now, findings = present(recast, findings)
     evidence = Evidence.of(now.model, findings)
     posterior = now.marginals(findings, [fault.name for fault in roles.faults])
     return Diagnosis(engine, roles, options, case, now, evidence, posterior)
-
-
-@contextmanager
-def _patience(asked: int | None, option: str) -> Iterator[float]:
-    """The seconds that a part may take, within the engine's limit, by whether it was asked for."""
-    try:
-        yield math.inf if asked else _SECONDS_UNASKED
-    except TooCostly:
-        if asked:
-            raise
-        raise TooCostly(
-            f"they cannot be had within {_SECONDS_UNASKED:g} s and the engine's limits; "
-            f"to wait longer, give --{option} N (in Python, {option}=N)"
-        ) from None
-
-
-@dataclass(frozen=True)
-class _Options:
-    focus: tuple[Variable, ...]
-    symptom: Any
-    service_cost: float | None
-    explanations: int | None
-    draws: int | None
-    seed: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,7 +102,7 @@ class Diagnosis:
 
     _engine: Engine
     _roles: Roles
-    _options: _Options
+    _options: Options
     _case: Case | None
     _now: Engine  # For the machine as its repairs have left it.
     _evidence: Evidence
@@ -166,8 +127,8 @@ class Diagnosis:
     def explanations(self) -> Ranking[FaultSet]:
         """The likeliest complete sets of faults, of which one may be the empty set."""
         count, faults = self._options.explanations, self._roles.faults
-        with _patience(count, "explanations") as seconds:
-            count = count or _DEFAULT_EXPLANATIONS
+        with patience(count, "explanations") as seconds:
+            count = count or DEFAULT_EXPLANATIONS
             return likeliest_sets(self._now, self._evidence, faults, count, seconds)
 
     @cached_property
@@ -184,14 +145,14 @@ class Diagnosis:
         return ranked_tests(self._now, self._evidence, self._options.focus, left)
 
     @cached_property
-    def repair_plan(self) -> "repair.RepairPlan | None":
+    def repair_plan(self) -> RepairPlan | None:
         """How to cure the symptom at the least expected cost. None if no symptom was given."""
         symptom, service_cost = self._options.symptom, self._options.service_cost
         if symptom is None:
             return None
         case = self._case or Case.of(self._roles.model, findings_of(self._evidence))
         engine = engine_like(self._engine, self._roles.network)
-        return repair.plan_repairs(engine, case, symptom, service_cost)
+        return plan_repairs(engine, case, symptom, service_cost)
 
     @cached_property
     def conflict(self) -> Conflict | None:
@@ -204,10 +165,10 @@ class Diagnosis:
         if not self._learned or self._objection_to_intervals:
             return None
         draws, seed = self._options.draws, self._options.seed
-        with _patience(draws, "draws") as seconds:
+        with patience(draws, "draws") as seconds:
             direct, draws = (
                 direct_within(self._now, self._evidence, seconds),
-                draws or _DEFAULT_DRAWS,
+                draws or DEFAULT_DRAWS,
             )
             return credible_intervals(direct, self._evidence, self.faults, draws, seed)
 
