@@ -10,7 +10,9 @@ import pytest
 import abduce
 from abduce import AbduceError, AbduceWarning, Network, Variable
 from abduce.diagnosis import diagnose
+from abduce.diagnosis.case import Case
 from abduce.diagnosis.evaluation import evaluate, ranking
+from abduce.diagnosis.repair.advice import advise
 
 from support.enumeration import joint_over
 from support.models import YES_NO, random_rows
@@ -73,7 +75,9 @@ def test_the_coffee_log():
     assert result.calibration_error < 0.002
     assert result.testing.every_test == (7, 7, pytest.approx(result.top1))
     assert result.testing.advised.cost < 4.5
-    assert result.testing.advised.top1 == pytest.approx(result.top1, abs=0.005)
+    # Stopping at 95% for "no fault" lets a few faults go, which more confidence catches.
+    surer = evaluate(COFFEE, DATA / "cases" / "coffee_machines.zip", confidence=0.999).testing
+    assert result.testing.advised.top1 < surer.advised.top1 == pytest.approx(0.933, abs=0.005)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -111,25 +115,28 @@ def test_scores_match_enumeration_case_by_case(seed, monkeypatch):
     assert result.baseline.log_loss == pytest.approx(-np.log([prior[c] for c in cells]).mean())
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_advice_is_what_diagnose_gives(seed):
-    net = machine(seed)
+@pytest.mark.parametrize(("seed", "confidence"), [(0, 0.8), (1, 0.8), (2, 0.95), (None, 0.7)])
+def test_the_advice_is_what_diagnose_gives(seed, confidence):
+    net = machine(seed or 0)
+    if seed is None:  # Faults are rare, so that "no fault" ends the testing.
+        net = net.edit("a", table=[[0.9, 0.1]] * 2).edit("b", table=[0.05, 0.85, 0.1])
+        net, seed = net.edit("c", table=[[0.9, 0.1]] * 2), 0
     engine, frame = abduce.Engine(net), log_of(net, 40, seed, blanks=0.15)
     costs, counts, hits = [], [], []
     for row in frame.iter_rows(named=True):
-        seen, paid = recorded(row, ["age"]), []
-        while (report := diagnose(engine, seen)).faults[0].probability < 0.8:
-            useful = [t for t in report.tests if row[t.variable] and t.bits >= 0.02 * t.cost]
-            if not useful:
-                break
-            seen[useful[0].variable] = row[useful[0].variable]
-            paid.append(useful[0].cost)
+        case, paid = Case.of(net, recorded(row, ["age"])), []
+        while step := advise(report := diagnose(engine, case), confidence).step:
+            if row[step.variable] is None:
+                case = case.skip(step.variable)
+            else:
+                case = case.observe(step.variable, row[step.variable])
+                paid.append(step.cost)
         costs.append(sum(paid))
         counts.append(len(paid))
         if any(row[name] == state for name, state in STATES):
             hits.append(row[report.faults[0].variable] == report.faults[0].state)
 
-    testing = evaluate(net, frame, confidence=0.8, least_bits=0.02).testing
+    testing = evaluate(net, frame, confidence=confidence).testing
     assert testing.advised == pytest.approx((np.mean(costs), np.mean(counts), np.mean(hits)))
     done = frame.select(pl.col(TESTS).is_not_null().mean()).row(0)
     assert testing.every_test.cost == pytest.approx(np.dot(done, [0, 3, 1, 0.5]))
@@ -253,7 +260,6 @@ def test_a_log_without_faults_has_no_accuracy():
         ({"f": [1], "t": [1], "u": [1], "n": [2.5]}, {"folds": 2, "weight": "n"}, "whole weights"),
         ({"f": [1], "t": [1]}, {"folds": 1}, "folds must be a whole number, 2 or more"),
         ({"f": [1], "t": [1]}, {"confidence": 95}, "at most 1"),
-        ({"f": [1], "t": [1]}, {"least_bits": math.nan}, "least bits"),
         ({"f": [1], "t": [1]}, {"prior": 2}, "needs folds"),
     ],
 )

@@ -28,9 +28,6 @@ def evaluate(
     confidence: Annotated[
         float | None, _option("P", "Stop testing once a fault is this likely. [default: 0.95]")
     ] = None,
-    least_bits: Annotated[
-        float | None, _option("X", "Skip tests of fewer bits a unit of cost. [default: 0.01]")
-    ] = None,
     advice_cases: Annotated[
         int | None, _option("N", "The most cases to follow the advice on. [default: 1000]")
     ] = None,
@@ -71,7 +68,6 @@ def evaluate(
         prior=_prior(network, prior or [], bdeu, expert_weight) if has_prior else None,
         fixed=arguments.names_in(fixed, network),
         confidence=confidence,
-        least_bits=least_bits,
         advice_cases=advice_cases,
     )
     limits = arguments.options_given(memory=memory, threads=threads, time_limit=time_limit)

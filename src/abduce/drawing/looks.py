@@ -26,7 +26,7 @@ BY_ROLE = {
     "fault": Look("fault", "#fce5d4", ORANGE, radius=0),
     "test": Look("test", "#dcebfb", BLUE),
     "internal": Look("internal", FAINT, LINE, dashed=True),
-    None: Look("other", FAINT, LINE),
+    None: Look("", FAINT, LINE),
 }
 
 

@@ -68,7 +68,7 @@ def draw(
     for node, variable, look in zip(placed.nodes, variables, looks, strict=True):
         shapes += _card(node, look, bars_of(variable, evidence, posterior))
     width, height = placed.width, placed.height
-    if set(looks) != {BY_ROLE[None]}:
+    if any(look.meaning for look in looks):
         legend, legend_width = _legend(looks, height)
         shapes += legend
         width, height = max(width, legend_width), height + _LEGEND_HEIGHT
@@ -120,7 +120,7 @@ def _legend(used: Sequence[Look], top: float) -> tuple[list[Shape], float]:
     shapes: list[Shape] = []
     x: float = MARGIN
     for look in (*BY_ROLE.values(), OBSERVED):
-        if look in used:
+        if look.meaning and look in used:
             sample = look.heading, look.outline, 0.7 * look.radius, 1, look.dashed
             shapes.append(Box(x, top + 2, 22, 13, *sample))
             shapes.append(Text(x + 28, top + 13, look.meaning, STATE_SIZE, MUTED))

@@ -9,6 +9,7 @@ from abduce.diagnosis.evaluation.parts import Effort, Testing, share
 from abduce.diagnosis.evaluation.past import PastCases
 from abduce.diagnosis.evaluation.ranking import Ranker
 from abduce.diagnosis.information import Information, best_first
+from abduce.diagnosis.repair.advice import LEAST_BITS_A_COST
 from abduce.diagnosis.roles import cost_of
 from abduce.model.matching import BLANK
 from abduce.model.variable import Variable
@@ -17,13 +18,13 @@ from abduce.runtime.arrays import Floats, Ints
 
 
 class Follower:
-    """Runs each case's best test until one fault is likely enough or no test is worth its cost.
+    """Takes the steps of `advise`, for many cases at once.
 
     The rankers' findings must start with `tests`. Their other findings are known from the start.
     """
 
-    def __init__(self, tests: Sequence[Variable], confidence: float, least_bits: float) -> None:
-        self._tests, self._confidence, self._least_bits = tests, confidence, least_bits
+    def __init__(self, tests: Sequence[Variable], confidence: float) -> None:
+        self._tests, self._confidence = tests, confidence
         self._costs = np.array([cost_of(test) for test in tests])
         self._cases = self._with_fault = 0.0
         self._sums = np.zeros((2, 3))  # Advised, then every test: cost, tests, and hits.
@@ -50,7 +51,7 @@ class Follower:
             Effort(float(cost / self._cases), float(n / self._cases), share(hits, self._with_fault))
             for cost, n, hits in self._sums
         )
-        return Testing(advised, every_test, self._confidence, self._least_bits, sampled)
+        return Testing(advised, every_test, self._confidence, sampled)
 
     def _followed(self, ranker: Ranker, information: Information, recorded: Ints) -> Ints:
         """The findings that each case ends with. A test that it did not record is skipped."""
@@ -72,7 +73,8 @@ class Follower:
 
     def _useful_bits(self, ranker: Ranker, information: Information, paths: Ints) -> Floats:
         """Each test's bits after each path, or 0 where it is not to be advised."""
-        unsure = ranker.posteriors(paths)[ranker.suspects.faulty].max(axis=0) < self._confidence
+        leading = ranker.posteriors(paths)[ranker.suspects.faulty].max(axis=0)
+        unsure = np.maximum(leading, ranker.no_fault(paths)) < self._confidence
         bits = np.zeros((len(self._tests), paths.shape[1]))
         bits[:, unsure] = information.bits(paths[:, unsure])
-        return np.where(bits >= self._least_bits * self._costs[:, None], bits, 0)
+        return np.where(bits > LEAST_BITS_A_COST * self._costs[:, None], bits, 0)

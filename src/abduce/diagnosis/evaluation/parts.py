@@ -85,7 +85,6 @@ class Testing(NamedTuple):
     advised: Effort
     every_test: Effort
     confidence: float
-    least_bits: float
     sampled: int | None
 
     def to_dict(self) -> dict[str, Any]:

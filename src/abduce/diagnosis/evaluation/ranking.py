@@ -6,6 +6,7 @@ import numpy as np
 
 from abduce.cases.distinct import distinct_cases
 from abduce.diagnosis.information import States
+from abduce.diagnosis.supposing import supposed
 from abduce.inference.engine import Engine
 from abduce.model.evidence import Evidence
 from abduce.model.matching import BLANK
@@ -36,7 +37,10 @@ class Ranker:
 
     def __init__(self, engine: Engine, suspects: Suspects, given: Sequence[str]) -> None:
         self.engine, self.suspects, self.given = engine, suspects, given
-        self._rows = engine.rows(Evidence.of(engine.model, None), given, suspects.names)
+        nothing = Evidence.of(engine.model, None)
+        sound = {f.name: np.isin(f.states, f.faulty, invert=True) for f in suspects.variables}
+        self._rows = engine.rows(nothing, given, suspects.names)
+        self._sound_rows = engine.rows(supposed(nothing, sound), given, ())
 
     def spans(self, cases: int) -> list[slice]:
         """Runs of cases that are small enough to work on together."""
@@ -47,6 +51,12 @@ class Ranker:
         distinct, which = distinct_cases(findings)
         results = self._rows.solve(distinct)
         return np.where(results[-1] > -np.inf, results[:-1], 0).take(which, axis=1)
+
+    def no_fault(self, findings: Ints) -> Floats:
+        """Each case's probability of having no fault at all: zero if it is impossible."""
+        total, sound = self._rows.solve(findings)[-1], self._sound_rows.solve(findings)[-1]
+        chances: Floats = np.exp(sound - np.where(total > -np.inf, total, 0))
+        return chances
 
     def leaders(self, posteriors: Floats, count: int) -> Bools:
         """Which faulty states are among the `count` likeliest. One that is ruled out never is."""

@@ -20,6 +20,7 @@ from abduce.diagnosis.evaluation.ranking import Ranker, Suspects
 from abduce.diagnosis.evaluation.results import Evaluation
 from abduce.diagnosis.evaluation.scores import Scorer
 from abduce.diagnosis.faults import engine_like
+from abduce.diagnosis.repair.advice import CONFIDENCE
 from abduce.diagnosis.roles import FaultNames, Roles
 from abduce.errors import AbduceError, counted, warn, whole_number
 from abduce.inference.engine import Engine
@@ -44,8 +45,7 @@ def evaluate(
     folds: int | None = None,
     prior: Prior | None = None,
     fixed: Names = (),
-    confidence: float = 0.95,
-    least_bits: float = 0.01,
+    confidence: float = CONFIDENCE,
     advice_cases: int = 1000,
     seed: int = 0,
     memory: float | str | None = None,
@@ -69,14 +69,13 @@ def evaluate(
         weight, blanks, fault_column: How the table is to be read, as for `fit`.
         folds: Split the cases into this many parts, and diagnose each by a fit to the others.
         prior, fixed: For those fits, as for `fit`.
-        confidence: The advice stops once some fault is this likely.
-        least_bits: A test is advised only if it gives this many bits for each unit of its cost.
+        confidence: The advice stops once some fault, or none at all, is this likely.
         advice_cases: If the cases show more different sets of findings than this, the advice is
             followed on a sample of this size. 0 leaves it out.
         seed: Decides the folds, the starts of EM and that sample.
         memory, threads, time_limit: As for an `Engine`, unless one is given.
     """
-    _check_options(folds, confidence, least_bits, advice_cases)
+    _check_options(folds, confidence, advice_cases)
     if folds is None and (prior is not None or fixed):
         raise AbduceError("a prior and fixed tables are for refitting, which needs folds")
     rng = np.random.default_rng(whole_number(seed, "the seed", 0))
@@ -102,7 +101,7 @@ def evaluate(
     if folds:
         parts = ((engine_for(refitted(rest)), part) for rest, part in past.folds(folds, rng))
     recorded = [test for test in roles.tests if test.name in given]
-    scorer, follower = Scorer(suspects), Follower(recorded, confidence, least_bits)
+    scorer, follower = Scorer(suspects), Follower(recorded, confidence)
     follows = bool(recorded and advice_cases)
     samples = follows and distinct_cases(past.of(given))[0].shape[1] > advice_cases
     sample_size = math.ceil(advice_cases / (folds or 1))
@@ -141,14 +140,12 @@ def evaluate(
     )
 
 
-def _check_options(folds: object, confidence: object, least_bits: object, cases: object) -> None:
+def _check_options(folds: object, confidence: object, cases: object) -> None:
     if folds is not None:
         whole_number(folds, "the number of folds", 2)
     whole_number(cases, "the number of cases to follow the advice on", 0)
     if not isinstance(confidence, Real) or not 0 < float(confidence) <= 1:
         raise AbduceError(f"the confidence must be above 0 and at most 1, not {confidence!r}")
-    if not isinstance(least_bits, Real) or not 0 <= float(least_bits) < math.inf:
-        raise AbduceError(f"the least bits must be a number, 0 or more, not {least_bits!r}")
 
 
 def _network_in(model: object, fitting: bool) -> Network:
