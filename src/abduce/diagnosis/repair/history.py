@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 from abduce.diagnosis.case import Case, Event
-from abduce.diagnosis.faults import engine_like
 from abduce.errors import AbduceError, located
 from abduce.inference.engine import Engine
 from abduce.model import graph
@@ -77,7 +76,7 @@ class History:
         if not self.repaired:
             return self._engine
         variables = map(self._variable, self._names)
-        return engine_like(self._engine, Network(variables, self.network.name))
+        return self._engine.with_model(Network(variables, self.network.name))
 
     def _add(self, event: Event) -> None:
         variable = self.network.variable(event.variable)

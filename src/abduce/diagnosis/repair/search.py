@@ -1,8 +1,7 @@
 """A best-first search, of bounded effort, through the tree of actions and their outcomes.
 
-Each round follows the best moves down to the likeliest outcome that is only guessed at, replaces that
-guess by a look at the moves from there, and passes the news back up (AO*, without its need for
-guesses that are lower bounds).
+Each round follows the best moves down to the likeliest outcome whose cost is only guessed, looks at
+the moves from there, and passes the news back up. It is AO* with guesses that are no lower bounds.
 """
 
 import math
@@ -21,7 +20,7 @@ _EFFORT_A_ROUND = 0.05
 
 # What guesses are multiplied by, and the share of the effort that is spent by each stage's end.
 # Dear guesses keep the search to the plan that it has; cheap ones make it try the rivals.
-_STAGES = ((1.3, 0.2), (0.8, 0.35), (1.2, 0.45))
+_STAGES = ((1.3, 0.25), (0.85, 0.35), (1.3, 0.55))
 _SETTLED = 0.004
 _TIE = 1e-9
 _RANKS = {"service": 0, "symptom": 1, "repair": 2, "check": 3}
