@@ -4,6 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from abduce.diagnosis import diagnose as diagnose
+    from abduce.diagnosis.case import Case as Case
+    from abduce.diagnosis.evaluation import evaluate as evaluate
+    from abduce.drawing import draw as draw
     from abduce.errors import AbduceError as AbduceError
     from abduce.errors import AbduceWarning as AbduceWarning
     from abduce.errors import ImpossibleEvidence as ImpossibleEvidence
@@ -22,6 +26,7 @@ if TYPE_CHECKING:
     from abduce.inference.posterior import Posterior as Posterior
     from abduce.inference.sampling import sample as sample
     from abduce.learning import BDeu as BDeu
+    from abduce.learning import Expert as Expert
     from abduce.learning import fit as fit
     from abduce.model.factor import Factor as Factor
     from abduce.model.factor_graph import FactorGraph as FactorGraph
@@ -34,7 +39,9 @@ _HOMES = {
     "AbduceError": "errors",
     "AbduceWarning": "errors",
     "BDeu": "learning",
+    "Case": "diagnosis.case",
     "Engine": "inference.engine",
+    "Expert": "learning",
     "Explanation": "inference.explanation",
     "Factor": "model.factor",
     "FactorGraph": "model.factor_graph",
@@ -49,6 +56,9 @@ _HOMES = {
     "TooCostly": "errors",
     "Variable": "model.variable",
     "VariableElimination": "inference.classic.elimination",
+    "diagnose": "diagnosis",
+    "draw": "drawing",
+    "evaluate": "diagnosis.evaluation",
     "example": "examples",
     "fit": "learning",
     "load": "formats",

@@ -56,7 +56,7 @@ def test_excel_says_which_extra_it_needs(read, workbook, monkeypatch):
     path = workbook(log=ROWS)
     excel.require_openpyxl.cache_clear()
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(AbduceError, match=r"abduce\[excel\]"):
+    with pytest.raises(AbduceError, match="abduce's extra 'excel'"):
         read(path)
 
 

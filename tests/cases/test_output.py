@@ -4,8 +4,8 @@ import openpyxl
 import polars as pl
 import pytest
 
-from abduce import AbduceError
-from abduce.cases import check_output, write_table
+from abduce import AbduceError, Network, Variable
+from abduce.cases import check_output, open_cases, write_table
 
 FRAME = pl.DataFrame({"=id": ["007", "=1+1", "é,\t"], "p": [0.1 + 0.2, None, -math.inf]})
 SUFFIXES = ["csv", "TSV", "csv.gz", "tsv.gz", "parquet", "xlsx"]
@@ -18,7 +18,17 @@ def test_batches_make_one_table_with_nothing_lost(tmp_path, suffix):
         assert pl.read_parquet(path).equals(FRAME)
     else:
         separator = "," if suffix.startswith("csv") else "\t"
-        assert pl.read_csv(path, separator=separator).equals(FRAME)
+        inert = pl.DataFrame({"'=id": ["007", "'=1+1", "é,\t"], "p": FRAME["p"]})
+        assert pl.read_csv(path, separator=separator).equals(inert)
+
+
+def test_only_formulas_get_an_apostrophe_and_they_read_back(tmp_path):
+    states = ["=A1", "@SUM(1)", "-2+cmd|x", "-5", "+", "+44 20", "="]
+    network = Network([Variable("v", states)])
+    write_table(path := tmp_path / "out.csv", [pl.DataFrame({"v": states}, {"v": pl.Enum(states)})])
+    assert path.read_text().splitlines()[1:] == [f"'{text}" for text in states[:3]] + states[3:]
+    [batch] = open_cases(path, network).batches(["v"])
+    assert batch.codes.tolist() == [list(range(7))]
 
 
 def test_a_workbook_keeps_text_as_text_and_every_digit(tmp_path):
@@ -42,7 +52,7 @@ def test_what_a_sheet_cannot_hold_is_refused(tmp_path):
 
 def test_standard_output(capfd):
     write_table("-", [FRAME[:1], FRAME[1:2]])
-    assert capfd.readouterr().out == "=id,p\n007,0.30000000000000004\n=1+1,\n"
+    assert capfd.readouterr().out == "'=id,p\n007,0.30000000000000004\n'=1+1,\n"
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

@@ -134,5 +134,5 @@ def test_limits():
 
 def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
-    with pytest.raises(AbduceError, match=r"pip install 'abduce\[draw\]'"):
+    with pytest.raises(AbduceError, match="abduce's extra 'draw'"):
         layout(chain(2))

@@ -46,7 +46,7 @@ def test_a_network_with_and_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
     plain = Shown(COFFEE)
     assert plain.rows == full.rows
-    assert "abduce[draw]" in plain.text
+    assert ".[draw]" in plain.text
 
 
 def test_tables():
@@ -112,3 +112,11 @@ def test_markup_in_a_model_stays_text(make):
     shown = Shown(make(MARKED_UP))
     assert "script" not in shown.tags
     assert EVIL in shown.text
+
+
+def test_jupyter_finds_the_display_on_the_values_themselves():
+    grass = abduce.example("wet-grass")
+    posterior = abduce.Engine(grass).marginals({"holmes": "yes"})
+    for value in (grass, grass.factor("rain"), posterior, abduce.diagnose(grass)):
+        assert value._repr_html_() == html_of(value)
+        assert "<table" in html_of(value)

@@ -13,7 +13,6 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from abduce import AbduceError, Engine, Network, Variable, example, sample
-from abduce.cases.cluster import by_partition
 from abduce.learning import fit, kept
 from abduce.runtime import progress
 
@@ -87,7 +86,7 @@ def test_a_cluster_counts_like_one_process(client):
 
 def test_a_cluster_predicts_like_one_process(client):
     predict = partial(Engine(COFFEE).predict, targets=["dp"], carry=["he"])
-    answers = by_partition(predict, partitioned(GAPPY))
+    answers = predict(partitioned(GAPPY))
     assert answers.npartitions == 4
     assert_frame_equal(answers.compute(), predict(GAPPY.to_pandas()), rtol=1e-12, check_dtype=False)
 

@@ -24,8 +24,8 @@ def number_columns(names: Sequence[str], numbers: Floats, null: Bools) -> list[p
     columns = list(map(pl.Series, names, numbers))
     if not columns or not null.any():
         return columns
-    masked = pl.when(pl.lit(pl.Series(~null))).then(pl.all()).name.keep()
-    return pl.DataFrame(columns).select(masked).get_columns()
+    known, nothing = pl.Series(~null), pl.Series([None], dtype=pl.Float64)
+    return [column.zip_with(known, nothing) for column in columns]
 
 
 @lru_cache(maxsize=4096)

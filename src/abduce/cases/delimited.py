@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from abduce.cases.content import Content
+from abduce.cases.forks import queries_work
 from abduce.cases.headers import HEAD_ROWS, Header, HeaderMatcher, find_header
 from abduce.cases.records import Record, RecordTable
 from abduce.cases.table import Cells, Wanted
@@ -25,6 +26,7 @@ from abduce.errors import AbduceError
 BLOCK_BYTES = 2**23
 
 _SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"  # For a single column, whose values may hold any of those.
 _MOST_SPELLINGS = 255
 _TEXT = re.compile(rb"[^\r\n]")
 
@@ -170,7 +172,7 @@ class _BlockReader:
 
     def read(self, block: bytes) -> pl.DataFrame | None:
         """All the columns of a block, or None if it is irregular."""
-        if self._dialect.padded_quotes or _has_lone_return(block):
+        if self._dialect.padded_quotes or _has_lone_return(block) or not queries_work():
             return None
         frame = self._parse(block, self._as_states)
         if frame is None and (frame := self._parse(block, self._as_text)) is not None:
@@ -219,7 +221,7 @@ def _layout(content: Content, matcher: HeaderMatcher) -> tuple[_Dialect, Header,
     lines = (line for block in blocks(content) for line in lines_in(block))
     top = b"".join(islice(lines, HEAD_ROWS)).decode()
     layouts = []
-    for separator in [separator for separator in _SEPARATORS if separator in top] or [","]:
+    for separator in [_NO_SEPARATOR, *(sign for sign in _SEPARATORS if sign in top)]:
         padded = re.search(f'(^|{re.escape(separator)}) +"[^"]', top, re.MULTILINE) is not None
         dialect = _Dialect(separator, padded)
         head: list[list[str]] = []

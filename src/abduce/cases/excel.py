@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import date, datetime, time
 from functools import cache
-from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,6 +18,7 @@ from abduce.cases.content import Content
 from abduce.cases.headers import HEAD_ROWS, HeaderMatcher, find_header
 from abduce.cases.records import Record, RecordTable
 from abduce.errors import AbduceError, listing
+from abduce.runtime.extras import require
 
 MAX_UNPACKED_BYTES = 2**31
 MAX_ROWS, MAX_COLUMNS, MAX_CELL_LENGTH = 2**20, 2**14, 2**15 - 1  # Excel's own.
@@ -29,12 +29,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # Not allowe
 
 @cache
 def require_openpyxl() -> Any:
-    try:
-        return import_module("openpyxl")
-    except ImportError:
-        raise AbduceError(
-            "Excel workbooks need the extra 'excel': pip install 'abduce[excel]'"
-        ) from None
+    return require("openpyxl", "excel")
 
 
 class ExcelTable(RecordTable):

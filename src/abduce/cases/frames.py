@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from abduce.cases.content import Content
+from abduce.cases.forks import require_queries
 from abduce.cases.table import Cells, Column, Indexed, Table, Wanted
 from abduce.errors import AbduceError, counted, listing
 from abduce.model.matching import is_blank
@@ -62,6 +63,7 @@ class LazyTable(Table):
     """A Polars query, which is run a batch at a time."""
 
     def __init__(self, query: pl.LazyFrame) -> None:
+        require_queries()
         self._query = query
         with _polars_errors():
             self.columns = tuple(query.collect_schema().names())

@@ -1,6 +1,6 @@
 """Reading a log as a workshop keeps it: with blanks that mean something, and faults by name."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from abduce.cases.spelling import states_shown
 from abduce.cases.values import code_type
 from abduce.errors import AbduceError, located, mend
 from abduce.model.matching import BLANK, folded, is_blank, matcher_for
+from abduce.model.network import Network
 from abduce.model.space import StateSpace
 from abduce.model.variable import Variable
 from abduce.runtime import progress
@@ -76,6 +77,13 @@ class Log:
             stateless = [name for name in recorded if not self.space.variables[name].states]
             shown = shown.merged(Shown(source.values_shown(stateless), source.decimal_comma))
         return shown
+
+    def with_states_shown(self, network: Network, survey: Callable[[], Shown]) -> Network:
+        """The network with any states that it leaves to the log, which is then surveyed."""
+        if not (stateless := [v for v in network.variables.values() if not v.states]):
+            return network
+        shown = survey()
+        return network.with_variables(*(self.with_states(v, shown) for v in stateless))
 
     def with_states(self, variable: Variable, shown: Shown) -> Variable:
         """A variable that lists no states, with those that the log shows."""

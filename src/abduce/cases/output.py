@@ -16,6 +16,8 @@ from polars.io.plugins import register_io_source
 
 from abduce.cases.content import STANDARD_STREAM
 from abduce.cases.excel import require_openpyxl, write_excel
+from abduce.cases.forks import require_queries
+from abduce.cases.spelling import FORMULA
 from abduce.errors import AbduceError, listing
 from abduce.runtime.files import PathLike, about_file, replacing
 
@@ -42,6 +44,7 @@ def write_table(path: PathLike, batches: Iterable[pl.DataFrame]) -> None:
     A file is written whole or not at all. "-" is CSV on standard output.
     """
     check_output(path)
+    require_queries()
     frames = _Supply(batches)
     try:
         if os.fspath(path) == STANDARD_STREAM:
@@ -81,11 +84,27 @@ class _Supply(Iterator[pl.DataFrame]):
 def _write_delimited(stream: BinaryIO, frames: Iterable[pl.DataFrame], separator: str) -> None:
     for number, frame in enumerate(frames):
         if number == 0:
-            stream.write(frame.clear().write_csv(separator=separator).encode())
+            header = pl.DataFrame([frame.columns], orient="row")
+            stream.write(
+                _inert(header).write_csv(include_header=False, separator=separator).encode()
+            )
         for rows in frame.iter_slices(max(_CSV_CELLS // max(frame.width, 1), 1)):
             # Through a buffer, since Polars would write past a wrapper to the file beneath it.
-            rows.write_csv(text := BytesIO(), include_header=False, separator=separator)
+            _inert(rows).write_csv(text := BytesIO(), include_header=False, separator=separator)
             stream.write(text.getbuffer())
+
+
+def _inert(frame: pl.DataFrame) -> pl.DataFrame:
+    """An apostrophe before any text that a spreadsheet would run as a formula on opening it."""
+    risky = [
+        name
+        for name, dtype in frame.schema.items()
+        if dtype in (pl.String, pl.Categorical)
+        or (isinstance(dtype, pl.Enum) and dtype.categories.str.contains(FORMULA.pattern).any())
+    ]
+    return frame.with_columns(
+        frame[name].cast(pl.String).str.replace(FORMULA.pattern, "'$0") for name in risky
+    )
 
 
 def _write_gzipped(stream: BinaryIO, frames: Iterable[pl.DataFrame], separator: str) -> None:

@@ -15,6 +15,9 @@ _COMMA_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 POINT_EITHER_WAY = re.compile(r"^\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*$")
 """A number such as 1.250, whose point marks thousands in much of the world."""
 
+FORMULA = re.compile(r"^\s*(=.|[-+@].*[(|!])")
+"""The start of a cell that a spreadsheet would take for a formula that does something."""
+
 
 def respelled(text: str, decimal_comma: bool) -> str:
     """A value with no padding, its accents composed and, if it is a number, in Python's spelling.
@@ -23,6 +26,8 @@ def respelled(text: str, decimal_comma: bool) -> str:
     ['0.5', '1250.5', '1250.5', '1250', '1.250']
     """
     text = unicodedata.normalize("NFC", text.strip())
+    if text.startswith("'") and FORMULA.match(text[1:]):
+        return text[1:]
     if _COMMA_EITHER_WAY.fullmatch(text) and not decimal_comma:
         raise either_way(text)
     if _DECIMAL_COMMA.fullmatch(text):

@@ -1,19 +1,18 @@
 """Text files as blocks of whole lines in UTF-8, however they were saved."""
 
 import codecs
-import math
 import re
 from collections.abc import Generator, Iterator
 from typing import IO
 
 from abduce.cases.content import Content
 from abduce.errors import AbduceError
+from abduce.runtime.decoding import encoding_of
 
 MAX_LINE_BYTES = 2**24
 SMALL_BLOCK = 2**16
 
 _BYTE_ORDER_MARK = "\ufeff"  # Joining files leaves one in the middle too.
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]
 _LINE = re.compile(rb"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
 
 
@@ -68,7 +67,7 @@ def _as_utf8(stream: IO[bytes], size: int) -> Iterator[bytes]:
         chunk = stream.read(size)
     while not chunk[-1:].isascii() and (more := stream.read(4)):  # Finish the last character.
         chunk += more
-    decoder = codecs.getincrementaldecoder(_encoding_of(chunk))()
+    decoder = codecs.getincrementaldecoder(encoding_of(chunk))()
     try:
         while chunk:
             yield decoder.decode(chunk).replace(_BYTE_ORDER_MARK, "").encode()
@@ -76,20 +75,3 @@ def _as_utf8(stream: IO[bytes], size: int) -> Iterator[bytes]:
         decoder.decode(b"", final=True)
     except UnicodeError as error:
         raise AbduceError("the text changes its encoding midway; save it as UTF-8") from error
-
-
-def _encoding_of(sample: bytes) -> str:
-    from charset_normalizer import from_bytes  # Plain files do without its start-up time.
-
-    # Tables hold no prose to judge by, so the first encoding that fits wins.
-    match = from_bytes(
-        sample,
-        cp_isolation=_ENCODINGS,
-        steps=1,
-        chunk_size=1,
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
-        raise AbduceError("this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return match.encoding

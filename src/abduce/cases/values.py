@@ -1,6 +1,7 @@
 """From the cells of a column to the codes of states, looking at each distinct value once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import polars as pl
@@ -9,9 +10,10 @@ from abduce.cases.spelling import POINT_EITHER_WAY, either_way, respelled
 from abduce.cases.table import Column, Indexed
 from abduce.errors import AbduceError
 from abduce.model.matching import BLANK, matcher_for, number_in
-from abduce.runtime.arrays import Ints
+from abduce.runtime.arrays import Floats, Ints
 
 _FEW_MOVES = 4
+_FEW_VALUES = 2**6
 _BYTE_VALUES = 255  # One more is kept for "no value".
 
 
@@ -38,10 +40,25 @@ class Encoder:
         self._known = {state: code for code, state in enumerate(states)}
 
     def encode(self, column: Column, variable: str, out: Ints) -> None:
+        edges = self._matcher.edges
+        if edges is None or (isinstance(column, Indexed) and len(column.values) <= _FEW_VALUES):
+            self._encode_values(column, variable, out)
+            return
+        # Measurements seldom repeat, so only the cells that are no plain numbers go value by value.
+        series = _as_text(column) if isinstance(column, Indexed) else column
+        numbers = plain_numbers(series, self._decimal_comma)
+        out[:] = np.searchsorted(edges, numbers, side="right")
+        others = np.flatnonzero(np.isnan(numbers))
+        codes = out[others]
+        with among(others):
+            self._encode_values(series[others], variable, codes)
+        out[others] = codes
+
+    def _encode_values(self, column: Column, variable: str, out: Ints) -> None:
         values, indices = cells = indexed(column)
         codes = self._codes(cells, variable)
         moves = {index: code - index for index, code in enumerate(codes) if code != index}
-        if len(moves) <= _FEW_MOVES and len(values) <= 2**6:
+        if len(moves) <= _FEW_MOVES and len(values) <= _FEW_VALUES:
             # Whole-array arithmetic on bytes beats any lookup, and a clean column needs none.
             out[:] = indices
             for index, move in moves.items():
@@ -60,7 +77,7 @@ class Encoder:
             code = BLANK
             try:
                 if used is None or position in used:
-                    code = self._code(value, variable)
+                    code = self.code(value, variable)
             except AbduceError as error:
                 # A category that no cell uses need not be a state.
                 used = _positions_used(column) if used is None else used
@@ -69,11 +86,12 @@ class Encoder:
             codes.append(code)
         return codes
 
-    def _code(self, value: object, variable: str) -> int:
+    def code(self, value: object, variable: str) -> int:
+        """The code of one value, however a table spells it."""
         if not isinstance(value, str):
             return self._matcher.code(value, variable)
         if value not in self._known:
-            if POINT_EITHER_WAY.match(value) and self._are_states(value, value.replace(".", "")):
+            if POINT_EITHER_WAY.match(value) and self._fits_either_way(value):
                 raise either_way(value)
             try:
                 self._known[value] = self._matcher.code(value, variable)
@@ -82,8 +100,35 @@ class Encoder:
                 self._known[value] = self._matcher.code(plain, variable)
         return self._known[value]
 
-    def _are_states(self, *numbers: str) -> bool:
-        return set(map(number_in, numbers)) <= set(map(number_in, self._states))
+    def _fits_either_way(self, number: str) -> bool:
+        if self._matcher.edges is not None:
+            return self._decimal_comma
+        readings = {number_in(number), number_in(number.replace(".", ""))}
+        return readings <= set(map(number_in, self._states))
+
+
+@contextmanager
+def among(rows: Ints) -> Iterator[None]:
+    """Renumber a `BadCell` in a column that holds only these rows of another."""
+    try:
+        yield
+    except BadCell as bad:
+        bad.row = int(rows[bad.row])
+        raise
+
+
+def plain_numbers(column: pl.Series, decimal_comma: bool) -> Floats:
+    """The cells that are finite numbers beyond doubt, and NaN for all others."""
+    if column.dtype in (pl.Float32, pl.Categorical):  # As text, a 32-bit 0.1 is still 0.1.
+        column = column.cast(pl.String)
+    if column.dtype == pl.String:
+        column = column.str.strip_chars()
+        if decimal_comma:
+            column = column.str.replace(POINT_EITHER_WAY.pattern, "").str.replace(",", ".")
+    elif not column.dtype.is_numeric():
+        return np.full(len(column), np.nan)
+    numbers = column.cast(pl.Float64, strict=False).to_numpy()
+    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def with_enums_indexed(columns: Mapping[str, Column]) -> dict[str, Column]:
@@ -111,9 +156,7 @@ def indexed(column: Column) -> Indexed:
         low, high = column.min(), column.max()
         if isinstance(low, int) and isinstance(high, int) and 0 <= low <= high < _BYTE_VALUES:
             return _with_nulls(range(low, high + 1), column.cast(pl.UInt8) - low)
-    if dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
-        first = int(np.argmax(column.is_not_null().to_numpy()))
-        raise BadCell(first, f"a value of type {dtype} cannot be a state")
+    check_type(column)
     distinct = column.unique(maintain_order=True).drop_nulls()
     positions = pl.int_range(len(distinct), dtype=_index_type(len(distinct)), eager=True)
     indices = column.to_physical().replace_strict(distinct.to_physical(), positions, default=None)
@@ -122,10 +165,22 @@ def indexed(column: Column) -> Indexed:
     return _with_nulls(values.to_list(), indices)
 
 
+def check_type(column: pl.Series) -> None:
+    """Refuse a column of lists and the like."""
+    if (dtype := column.dtype).is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
+        first = int(np.argmax(column.is_not_null().to_numpy()))
+        raise BadCell(first, f"a value of type {dtype} cannot be a state")
+
+
 def values_used(column: Column) -> list[object]:
     """The distinct values that some cell holds."""
     cells = indexed(column)
     return [cells.values[position] for position in sorted(_positions_used(cells))]
+
+
+def _as_text(column: Indexed) -> pl.Series:
+    texts = [None if value is None else str(value) for value in column.values]
+    return pl.Series([*texts, None], dtype=pl.String)[column.indices.astype(np.int64)]
 
 
 def _index_type(values: int) -> pl.UInt8 | pl.Int32:

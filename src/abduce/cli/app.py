@@ -30,7 +30,7 @@ for (
         app.command(no_args_is_help=_name not in ("demo", "serve"))(
             getattr(import_module(f"abduce.cli.{_name}"), _name)
         )
-    except ModuleNotFoundError:
+    except (ModuleNotFoundError, AttributeError):
         pass
 
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from abduce.model.network import Network
     from abduce.model.space import StateSpace
 
+Texts = list[str] | None
+
 ModelPath = Annotated[
     str, typer.Argument(metavar="MODEL", help="A model file, or the name of an example.")
 ]
@@ -62,6 +64,11 @@ TimeLimit = Annotated[
 ]
 
 
+def option(metavar: str, text: str, *names: str) -> Any:
+    """An option that takes a value."""
+    return typer.Option(*names, metavar=metavar, help=text)
+
+
 def model_at(path: str, interventions: Sequence[str] | None = None) -> "Model":
     """The model in a file or, if there is no such file, the example of that name."""
     from abduce.examples import example_files
@@ -98,6 +105,16 @@ def engine_for(
     from abduce.inference.engine import Engine
 
     return Engine(model, memory=memory, threads=threads, **options_given(time_limit=time_limit))
+
+
+def check_model_output(path: str) -> None:
+    """Refuse a place that a model cannot go to, before the work is done."""
+    from abduce.formats.catalogue import format_of
+    from abduce.runtime.files import about_file
+
+    with about_file(path):
+        format_of(path)
+        Path(path).parent.stat()
 
 
 def check_table_output(path: str, as_json: bool) -> None:

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from abduce.cli import arguments
+from abduce.cli.arguments import Texts, option
 from abduce.cli.interactive import interact
 from abduce.cli.output import show, show_json
+from abduce.cli.settings import Settings, faults_in, prices_in, settings_in
 from abduce.errors import AbduceError
 from abduce.model.text import printable
 
@@ -14,14 +16,6 @@ if TYPE_CHECKING:
     from abduce.diagnosis import Diagnosis
     from abduce.diagnosis.faults import Fault
     from abduce.diagnosis.records import Ranking
-    from abduce.model.network import Network
-
-Texts = list[str] | None
-_Settings = list[tuple[str, str | None]]
-
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
 
 
 def diagnose(
@@ -29,35 +23,33 @@ def diagnose(
     findings: arguments.FindingTexts = None,
     fault: Annotated[
         Texts,
-        _option("V[=STATES]", "A fault, in place of the model's. STATES: a,b or all."),
+        option("V[=STATES]", "A fault, in place of the model's. STATES: a,b or all."),
     ] = None,
-    test: Annotated[Texts, _option("V", "A test, in place of the model's.")] = None,
-    cost: Annotated[Texts, _option("V=PRICE", "The price of observing V.")] = None,
-    repair_cost: Annotated[Texts, _option("V=PRICE", "The price of repairing V.")] = None,
-    focus: Annotated[Texts, _option("V", "Rank the tests for this fault only.")] = None,
-    symptom: Annotated[str | None, _option("V[=STATE]", "Plan the repairs that cure it.")] = None,
-    service_cost: Annotated[float | None, _option("PRICE", "The price of calling service.")] = None,
+    test: Annotated[Texts, option("V", "A test, in place of the model's.")] = None,
+    cost: Annotated[Texts, option("V=PRICE", "The price of observing V.")] = None,
+    repair_cost: Annotated[Texts, option("V=PRICE", "The price of repairing V.")] = None,
+    focus: Annotated[Texts, option("V", "Rank the tests for this fault only.")] = None,
+    symptom: Annotated[str | None, option("V[=STATE]", "Plan the repairs that cure it.")] = None,
+    service_cost: Annotated[float | None, option("PRICE", "The price of calling service.")] = None,
     interactive: Annotated[
         bool, typer.Option("--interactive", "-i", help="Ask the best question, one after another.")
     ] = False,
     case: Annotated[
-        str | None, _option("FILE", "A saved case. --interactive resumes it and keeps it saved.")
+        str | None, option("FILE", "A saved case. --interactive resumes it and keeps it saved.")
     ] = None,
     confidence: Annotated[
-        float | None, _option("P", "--interactive: stop at a fault this likely. [default: 0.95]")
+        float | None, option("P", "--interactive: stop at a fault this likely. [default: 0.95]")
     ] = None,
     why: Annotated[
-        Texts, _option("V[=STATE]", "Weigh the findings for and against a fault.")
+        Texts, option("V[=STATE]", "Weigh the findings for and against a fault.")
     ] = None,
     sensitivity: Annotated[
-        Texts, _option("V[=STATE]", "List the table entries that a fault depends on most.")
+        Texts, option("V[=STATE]", "List the table entries that a fault depends on most.")
     ] = None,
-    explanations: Annotated[
-        int | None, _option("K", "Sets of faults to list. [default: 5]")
-    ] = None,
-    top: Annotated[int, _option("N", "The faults, tests and table entries to print.")] = 10,
+    explanations: Annotated[int | None, option("K", "Sets of faults to list. [default: 5]")] = None,
+    top: Annotated[int, option("N", "The faults, tests and table entries to print.")] = 10,
     draws: Annotated[
-        int | None, _option("N", "Sets of tables to draw for credible intervals. [default: 1000]")
+        int | None, option("N", "Sets of tables to draw for credible intervals. [default: 1000]")
     ] = None,
     seed: arguments.Seed = 0,
     memory: arguments.Memory = None,
@@ -91,7 +83,7 @@ def diagnose(
         seed=seed,
     )
     seen = arguments.findings_in(findings, network)
-    asked = _settings(why, network), _settings(sensitivity, network)
+    asked = settings_in(why, network), settings_in(sensitivity, network)
     if interactive:
         report = interact(engine, seen, options, case, confidence)
     elif case is not None:
@@ -102,46 +94,8 @@ def diagnose(
     _print(report, *asked, top, as_json)
 
 
-def faults_in(texts: Texts, network: "Network") -> dict[str, list[str] | None] | None:
-    """The faults that `V`, `V,V` or `V=STATE,STATE` name, with their faulty states if given."""
-    faults: dict[str, list[str] | None] = {}
-    for name, states in _settings(texts, network):
-        if states is None:
-            faults.setdefault(name, None)
-        else:
-            listed = [states] if states in network.states(name) else states.split(",")
-            faults[name] = [*(faults.get(name) or ()), *listed]
-    return faults or None
-
-
-def prices_in(texts: Texts, network: "Network") -> dict[str, float]:
-    """The prices that each `V=PRICE` gives."""
-    prices = {}
-    for name, price in _settings(texts, network):
-        try:
-            prices[name] = float(price or "")
-        except ValueError:
-            raise AbduceError(f"the price of {name} must be a number, as in {name}=2.5") from None
-    return prices
-
-
-def _settings(texts: Texts, network: "Network") -> _Settings:
-    """Each variable that is named, and what follows its `=`. A name may hold that sign itself."""
-    settings: _Settings = []
-    for text in texts or ():
-        if text in network.variables or "=" not in text:
-            settings += [
-                (name, None) for name in network.resolve(arguments.names_in([text], network))
-            ]
-        else:
-            signs = [at for at, sign in enumerate(text) if sign == "="]
-            at = next((at for at in signs if text[:at] in network.variables), signs[0])
-            settings.append((network.variable(text[:at]).name, text[at + 1 :]))
-    return settings
-
-
 def _print(
-    report: "Diagnosis", why: _Settings, sensitivity: _Settings, top: int, as_json: bool
+    report: "Diagnosis", why: Settings, sensitivity: Settings, top: int, as_json: bool
 ) -> None:
     extras: list[tuple[str, Fault, Ranking[Any]]] = [
         *(("why", report.fault(*at), report.why(*at)) for at in why),

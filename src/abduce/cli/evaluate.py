@@ -3,38 +3,38 @@
 from typing import Annotated
 
 from abduce.cli import arguments
-from abduce.cli.diagnose import Texts, faults_in, prices_in
-from abduce.cli.fit import _blanks, _option, _prior
+from abduce.cli.arguments import Texts, option
 from abduce.cli.output import show, show_json
+from abduce.cli.settings import blanks_in, faults_in, prices_in, prior_in
 from abduce.errors import AbduceError
 
 
 def evaluate(
     model: arguments.ModelPath,
     cases: arguments.CasesPath,
-    fault: Annotated[Texts, _option("V[=STATES]", "A fault, as for diagnose.")] = None,
-    test: Annotated[Texts, _option("V", "Use only these tests. Repeat for more.")] = None,
-    cost: Annotated[Texts, _option("V=PRICE", "The price of a test. Repeat for more.")] = None,
-    weight: Annotated[str | None, _option("COLUMN", "The cases that each row stands for.")] = None,
-    blank: Annotated[Texts, _option("[COLUMN=]STATE", "What a blank means, as for fit.")] = None,
-    fault_column: Annotated[str | None, _option("COLUMN", "It names the faults found.")] = None,
-    folds: Annotated[int | None, _option("K", "Cross-validate, refitting K times.")] = None,
-    prior: Annotated[Texts, _option("[V=]N", "--folds: the pseudo-counts, as for fit.")] = None,
-    bdeu: Annotated[float | None, _option("N", "--folds: a prior of N cases a table.")] = None,
+    fault: Annotated[Texts, option("V[=STATES]", "A fault, as for diagnose.")] = None,
+    test: Annotated[Texts, option("V", "Use only these tests. Repeat for more.")] = None,
+    cost: Annotated[Texts, option("V=PRICE", "The price of a test. Repeat for more.")] = None,
+    weight: Annotated[str | None, option("COLUMN", "The cases that each row stands for.")] = None,
+    blank: Annotated[Texts, option("[COLUMN=]STATE", "What a blank means, as for fit.")] = None,
+    fault_column: Annotated[str | None, option("COLUMN", "It names the faults found.")] = None,
+    folds: Annotated[int | None, option("K", "Cross-validate, refitting K times.")] = None,
+    prior: Annotated[Texts, option("[V=]N", "--folds: the pseudo-counts, as for fit.")] = None,
+    bdeu: Annotated[float | None, option("N", "--folds: a prior of N cases a table.")] = None,
     expert_weight: Annotated[
-        float | None, _option("N", "--folds: the model's tables as a prior of N cases a row.")
+        float | None, option("N", "--folds: the model's tables as a prior of N cases a row.")
     ] = None,
-    fixed: Annotated[Texts, _option("V", "--folds: keep this variable's table.")] = None,
+    fixed: Annotated[Texts, option("V", "--folds: keep this variable's table.")] = None,
     confidence: Annotated[
-        float | None, _option("P", "Stop testing once a fault is this likely. [default: 0.95]")
+        float | None, option("P", "Stop testing once a fault is this likely. [default: 0.95]")
     ] = None,
     advice_cases: Annotated[
-        int | None, _option("N", "The most cases to follow the advice on. [default: 1000]")
+        int | None, option("N", "The most cases to follow the advice on. [default: 1000]")
     ] = None,
     calibration: Annotated[
-        str | None, _option("OUT", "Plot the calibration in this .svg, .png or .pdf file.")
+        str | None, option("OUT", "Plot the calibration in this .svg, .png or .pdf file.")
     ] = None,
-    confusion: Annotated[str | None, _option("OUT", "Plot the confusion likewise.")] = None,
+    confusion: Annotated[str | None, option("OUT", "Plot the confusion likewise.")] = None,
     seed: arguments.Seed = 0,
     memory: arguments.Memory = None,
     threads: arguments.Threads = None,
@@ -62,10 +62,10 @@ def evaluate(
         tests=arguments.names_in(test, network),
         observe_costs=prices_in(cost, network),
         weight=weight,
-        blanks=_blanks(network, blank, fault_column) if blank else None,
+        blanks=blanks_in(network, blank, fault_column) if blank else None,
         fault_column=fault_column,
         folds=folds,
-        prior=_prior(network, prior or [], bdeu, expert_weight) if has_prior else None,
+        prior=prior_in(network, prior or [], bdeu, expert_weight) if has_prior else None,
         fixed=arguments.names_in(fixed, network),
         confidence=confidence,
         advice_cases=advice_cases,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from abduce.cli import arguments
+from abduce.cli.arguments import option
 from abduce.cli.output import show, show_json
 from abduce.errors import AbduceError, mend
 
@@ -21,39 +22,33 @@ _OPTIONS_OF = {
 }
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
-
-
 def query(
     model: arguments.ModelPath,
     findings: arguments.FindingTexts = None,
     target: arguments.Targets = None,
     method: Annotated[
         str | None,
-        _option(
-            "M", "auto, elimination, sum-product or pearl; or, approximate, loopy or sampling."
-        ),
+        option("M", "auto, elimination, sum-product or pearl; or, approximate, loopy or sampling."),
     ] = None,
     joint: Annotated[bool, typer.Option("--joint", help="The targets' joint table.")] = False,
     most_probable: Annotated[
         int | None,
-        _option("K", "The K likeliest assignments of the targets, or of all unobserved."),
+        option("K", "The K likeliest assignments of the targets, or of all unobserved."),
     ] = None,
     do: arguments.Interventions = None,
     trace: Annotated[
         bool, typer.Option("--trace", help="Show the steps of elimination, sum-product or pearl.")
     ] = False,
     order: Annotated[
-        str | None, _option("O", "elimination: min-size, min-fill, weighted-min-fill or V,V,...")
+        str | None, option("O", "elimination: min-size, min-fill, weighted-min-fill or V,V,...")
     ] = None,
     damping: Annotated[
-        float | None, _option("X", "loopy: the share of an old message kept.")
+        float | None, option("X", "loopy: the share of an old message kept.")
     ] = None,
-    tolerance: Annotated[float | None, _option("X", "loopy: the change to stop at.")] = None,
-    max_iterations: Annotated[int | None, _option("N", "loopy: when to give up.")] = None,
-    samples: Annotated[int | None, _option("N", "sampling: the cases to draw.")] = None,
-    seed: Annotated[int | None, _option("N", "sampling: the seed.")] = None,
+    tolerance: Annotated[float | None, option("X", "loopy: the change to stop at.")] = None,
+    max_iterations: Annotated[int | None, option("N", "loopy: when to give up.")] = None,
+    samples: Annotated[int | None, option("N", "sampling: the cases to draw.")] = None,
+    seed: Annotated[int | None, option("N", "sampling: the seed.")] = None,
     memory: arguments.Memory = None,
     threads: arguments.Threads = None,
     time_limit: arguments.TimeLimit = None,
@@ -107,10 +102,10 @@ def _check_options(method: str, questions: list[str], options: list[str]) -> Non
         raise AbduceError(f"no method {method!r}; {mend(method, _OPTIONS_OF)}")
     if len(questions) > 1:
         raise AbduceError("give only one of --joint, --most-probable and --trace")
-    for option in (*questions, *options):
-        if option not in _OPTIONS_OF[method]:
-            methods = " or ".join(name for name, known in _OPTIONS_OF.items() if option in known)
-            raise AbduceError(f"--{option.replace('_', '-')} goes with --method {methods}")
+    for name in (*questions, *options):
+        if name not in _OPTIONS_OF[method]:
+            methods = " or ".join(other for other, known in _OPTIONS_OF.items() if name in known)
+            raise AbduceError(f"--{name.replace('_', '-')} goes with --method {methods}")
 
 
 def _solver(method: str, model: "Model", options: dict[str, Any]) -> Any:

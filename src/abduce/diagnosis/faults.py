@@ -1,7 +1,7 @@
 """Each faulty state by itself, and the likeliest complete sets of them."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -88,7 +88,7 @@ def likeliest_sets(
     assert isinstance(network, Network)
     merged = {f.name: _merged(network, f) for f in faults if len(f.states) - len(f.faulty) > 1}
     if merged:
-        engine = engine_like(engine, network.with_variables(*merged.values()))
+        engine = engine.with_model(network.with_variables(*merged.values()))
     over = [merged.get(fault.name, fault) for fault in faults]
     direct, sets = direct_within(engine, evidence, seconds), []
     numbers = direct.product.numbers(variable.name for variable in over)
@@ -112,14 +112,6 @@ def hypotheses(space: StateSpace, fault: Fault) -> tuple[Supposition, Suppositio
     """That the fault is there, and that it is not."""
     is_it = np.array([state == fault.state for state in space.states(fault.variable)])
     return {fault.variable: is_it}, {fault.variable: ~is_it}
-
-
-def engine_like(engine: Engine, network: Network) -> Engine:
-    """An engine for `network` with the limits of `engine`."""
-    if network is engine.model:
-        return engine
-    build: Callable[[Network], Engine] = engine.__reduce__()[0]
-    return build(network)
 
 
 def _merged(network: Network, fault: Variable) -> Variable:

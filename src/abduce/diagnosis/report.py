@@ -13,7 +13,6 @@ from abduce.diagnosis.faults import (
     Fault,
     FaultSet,
     chance_of_no_fault,
-    engine_like,
     likeliest_sets,
     ranked_faults,
 )
@@ -34,6 +33,7 @@ from abduce.model.evidence import Evidence, Findings
 from abduce.model.network import Network
 from abduce.model.space import Names
 from abduce.model.variable import Variable
+from abduce.runtime.display import Displayable
 
 _PARTS = ("explanations", "no_fault", "tests", "repair_plan", "conflict", "intervals")
 
@@ -85,7 +85,7 @@ def diagnose(
     options = Options(focused, symptom, service_cost, explanations, draws, seed)
     now, case = engine, findings if isinstance(findings, Case) else None
     if isinstance(findings, Case):
-        recast = engine_like(engine, roles.network) if findings.repaired else engine
+        recast = engine.with_model(roles.network) if findings.repaired else engine
         now, findings = present(recast, findings)
     evidence = Evidence.of(now.model, findings)
     posterior = now.marginals(findings, [fault.name for fault in roles.faults])
@@ -93,7 +93,7 @@ def diagnose(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Diagnosis:
+class Diagnosis(Displayable):
     """A report whose parts are computed on first use.
 
     A part that is past the engine's limits raises `TooCostly` when it is read. The print-out and
@@ -151,7 +151,7 @@ class Diagnosis:
         if symptom is None:
             return None
         case = self._case or Case.of(self._roles.model, findings_of(self._evidence))
-        engine = engine_like(self._engine, self._roles.network)
+        engine = self._engine.with_model(self._roles.network)
         return plan_repairs(engine, case, symptom, service_cost)
 
     @cached_property

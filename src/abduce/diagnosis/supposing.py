@@ -40,9 +40,7 @@ def findings_of(evidence: Evidence) -> Findings:
 
 def direct_within(engine: Engine, evidence: Evidence, seconds: float = math.inf) -> Direct:
     """What runs the engine's plans, with its time limit cut to `seconds`."""
-    direct = engine.rows(evidence, (), ()).direct
-    limits = replace(direct.limits, seconds=min(seconds, direct.limits.seconds))
-    return replace(direct, limits=limits)
+    return engine.rows(evidence, (), ()).direct.within(seconds)
 
 
 def answer(engine: Engine, evidence: Evidence, targets: Sequence[str] = ()) -> Floats:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abduce.drawing.extra import require
 from abduce.errors import AbduceError
 from abduce.runtime.arrays import Floats
+from abduce.runtime.extras import require
 
 Link = tuple[int, int]
 """The positions of two boxes. The first comes before the second."""
@@ -74,7 +74,7 @@ def _by_graphviz(
 ) -> Placement:
     """Graphviz is given only numbers, never a name or a label."""
     with _graphviz_lock:
-        graph = require("pygraphviz").AGraph(directed=True, **options)
+        graph = require("pygraphviz", "draw").AGraph(directed=True, **options)
         graph.node_attr.update(shape="box", fixedsize="true", label="")
         graph.edge_attr.update(arrowsize=0.8, dir="forward" if arrows else "none")
         for number, (width, height) in enumerate(sizes / _POINTS_AN_INCH):

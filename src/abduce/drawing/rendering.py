@@ -6,10 +6,10 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from abduce.drawing.extra import require
 from abduce.drawing.lettering import FONTS
 from abduce.drawing.shapes import Box, Line, Shape, Text
 from abduce.errors import AbduceError, warn
+from abduce.runtime.extras import require
 
 _DPI = 72  # A pixel of the picture is a point of the page.
 _SHARPNESS = 2
@@ -30,7 +30,7 @@ def rendered(shapes: Sequence[Shape], width: float, height: float, kind: str) ->
         )
     zoom = min(1, _LONGEST_PAGE / max(width, height)) if kind == "pdf" else 1
     # Type 42 fonts keep a PDF's text searchable. The user's own style is set aside.
-    style = require("matplotlib.style").context(["default", {"pdf.fonttype": 42}])
+    style = require("matplotlib.style", "draw").context(["default", {"pdf.fonttype": 42}])
     stream = io.BytesIO()
     with style, warnings.catch_warnings(record=True, action="always") as caught:
         figure = _figure(shapes, width, height, zoom)
@@ -43,11 +43,13 @@ def rendered(shapes: Sequence[Shape], width: float, height: float, kind: str) ->
 
 def _figure(shapes: Sequence[Shape], width: float, height: float, zoom: float) -> Any:
     """The outlines in order, as one collection for speed, and all the text above them."""
-    figure = require("matplotlib.figure").Figure((zoom * width / _DPI, zoom * height / _DPI))
+    figure = require("matplotlib.figure", "draw").Figure(
+        (zoom * width / _DPI, zoom * height / _DPI)
+    )
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
     outlines = [shape for shape in shapes if not isinstance(shape, Text)]
-    collection = require("matplotlib.collections").PathCollection(
+    collection = require("matplotlib.collections", "draw").PathCollection(
         [_path(shape) for shape in outlines],
         facecolors=[shape.fill for shape in outlines],
         edgecolors=[shape.stroke for shape in outlines],
@@ -55,7 +57,7 @@ def _figure(shapes: Sequence[Shape], width: float, height: float, zoom: float) -
         linestyles=[(0, (4, 3)) if shape.dashed else "solid" for shape in outlines],
     )
     axes.add_collection(collection, autolim=False)
-    installed = require("matplotlib.font_manager").get_font_names()
+    installed = require("matplotlib.font_manager", "draw").get_font_names()
     fonts = [font for font in FONTS if font in installed]
     shrink = _DEJAVU_SHRINK if fonts[0] == "DejaVu Sans" else 1
     for shape in shapes:
@@ -76,8 +78,8 @@ def _figure(shapes: Sequence[Shape], width: float, height: float, zoom: float) -
 
 def _path(shape: Box | Line) -> Any:
     if isinstance(shape, Box):
-        outline = require("matplotlib.patches").BoxStyle.Round(0, shape.radius)
+        outline = require("matplotlib.patches", "draw").BoxStyle.Round(0, shape.radius)
         return outline(*shape[:4], mutation_size=1)
-    path = require("matplotlib.path").Path
+    path = require("matplotlib.path", "draw").Path
     step = path.CURVE4 if shape.curved else path.LINETO
     return path(shape.points, [path.MOVETO, *[step] * (len(shape.points) - 1)])

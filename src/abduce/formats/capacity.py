@@ -22,6 +22,9 @@ _IN_WORDS = {
     "observe_cost": "cost to observe",
     "repair_cost": "cost to repair",
     "deterministic": "deterministic mark",
+    "latent": "latent mark",
+    "keep_zeros": "mark to keep the zeros",
+    "expected_counts": "mark that EM made the counts",
 }
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "_plus"}
@@ -116,6 +119,8 @@ class _Fitting:
         table = variable.table
         if isinstance(table, NoisyMax):
             if "noisy_max" in self._capacity.details:
+                if table.counts is not None:
+                    self.note("has no place for the counts of", variable.name)
                 causes = {self._names[cause]: rows for cause, rows in table.causes.items()}
                 return NoisyMax(causes, table.leak, [renamed[state] for state in table.order])
             self.note("is written without noisy-MAX; wrote the full table of", variable.name)

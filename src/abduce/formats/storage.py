@@ -5,15 +5,13 @@ import zlib
 from pathlib import Path
 from typing import BinaryIO
 
-import charset_normalizer
-
 from abduce.errors import AbduceError
 from abduce.formats import limits
+from abduce.runtime.decoding import encoding_of
 from abduce.runtime.files import PathLike, replacing
 
 _GZIP_MARK = b"\x1f\x8b"
 _CHUNK = 2**24
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -29,13 +27,7 @@ def read_bytes(path: PathLike) -> bytes:
 
 def text_of(data: bytes) -> str:
     """The text that the bytes spell, with plain line ends."""
-    # With nothing to sample, the first encoding that fits wins: models hold no prose to judge by.
-    match = charset_normalizer.from_bytes(
-        data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise AbduceError("the file is not text; save it as UTF-8")
-    text = str(match)
+    text = data.decode("ascii" if data.isascii() else encoding_of(data)).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

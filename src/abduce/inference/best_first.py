@@ -21,6 +21,7 @@ from abduce.runtime.arrays import Ints
 _CASES_A_ROUND = 256
 _ENTRIES_A_CASE = 256  # Maxima wait for sums while nodes stay this small, for a tighter bound.
 _BYTES_A_CANDIDATE = 250
+_SECONDS_A_CANDIDATE = 5e-6
 
 
 def best_first(
@@ -58,7 +59,8 @@ def best_first(
             starts: list[Ints] = []
             while waiting and len(starts) < _CASES_A_ROUND and len(waiting[0][-1]) < len(variables):
                 starts += _partition(heapq.heappop(waiting)[-1], guess, states)
-            seconds -= batch.seconds_a_case * max(len(starts), batch.width)
+            a_case = batch.seconds_a_case + _SECONDS_A_CANDIDATE
+            seconds -= a_case * max(len(starts), batch.width)
             if seconds < 0 or len(waiting) > most_waiting:
                 return None
             for start, bound in zip(starts, _bounds(batch, starts, len(variables)), strict=True):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from abduce.errors import ImpossibleEvidence, TooCostly
 from abduce.inference.direct import Direct
@@ -20,7 +19,7 @@ def clash_in(evidence: Evidence, direct: Direct | None = None) -> ImpossibleEvid
     query would be slow its findings stay in, so the set always clashes but may not be minimal.
     """
     direct = direct or Direct(Product(evidence.space), Limits.of(None, None, _SECONDS_A_TRIAL))
-    trials = replace(direct, limits=replace(direct.limits, seconds=_SECONDS_A_TRIAL))
+    trials = direct.within(_SECONDS_A_TRIAL)
 
     def clashes(names: Sequence[str]) -> bool:
         try:

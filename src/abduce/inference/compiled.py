@@ -177,8 +177,9 @@ class CompiledTape:
     ) -> tuple[Floats, Ints]:
         """Probabilities over log evidence, a column a case; and the cases that need another try."""
         weights, log_scale = self._weights(evidence)
-        for name in evidence.observed:
-            weights[self.tape.inputs_of(self._product.number[name])] = evidence.weights(name)
+        for name, code in evidence.observed.items():
+            inputs = weights[self.tape.inputs_of(self._product.number[name])]
+            inputs[:code] = inputs[code + 1 :] = 0
         results = self.tape.run_rows(weights, given, codes, targets, limits.threads, limits.memory)
         totals = results[-1]
         unsafe = np.flatnonzero(totals <= self.source.safe_total)

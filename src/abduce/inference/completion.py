@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class Completion:
 
     def as_frame(self) -> Any:
         """The table as the kind of frame that it came in."""
-        return self._source.like_input(pl.concat(self._frames()))
+        return self._source.like_input(reduce(pl.DataFrame.vstack, self._frames()))
 
     def write(self, path: PathLike) -> int:
         """Write the table to a file, and return how many cells were filled."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +39,10 @@ class Direct:
 
     product: Product
     limits: Limits
+
+    def within(self, seconds: float) -> "Direct":
+        """The same, with a time limit of at most this."""
+        return replace(self, limits=replace(self.limits, seconds=min(seconds, self.limits.seconds)))
 
     def plan(self, problem: Problem, runs: float = 1) -> Plan:
         """A plan that is worth its search, for this many runs."""

@@ -67,6 +67,10 @@ class Engine:
     def model(self) -> Model:
         return self._product.model
 
+    def with_model(self, model: Model) -> "Engine":
+        """An engine with the same options for another model, or this one if it is the same."""
+        return self if model is self.model else Engine(model, **self._options)
+
     def compile(self) -> Self:
         """Prepare the fastest path now. An engine that is used much does so by itself.
 
@@ -134,12 +138,18 @@ class Engine:
         happen gets nulls and a log evidence of minus infinity, and a warning counts such rows.
 
         Args:
-            cases: A path, a pandas, Polars or Arrow frame, or a NumPy matrix.
+            cases: A path, a pandas, Polars, Arrow or Dask frame, or a NumPy matrix.
             targets: By default, all variables.
             given: The columns to take as evidence. By default, all that name a variable, except
                 the named targets and the variables whose role is "fault" or "internal".
             carry: Columns, such as identifiers, to copy into the result.
         """
+        from abduce.cases.cluster import by_partition, is_dask_frame
+
+        if is_dask_frame(cases):
+            return by_partition(
+                partial(self.predict, targets=targets, given=given, carry=carry), cases
+            )
         return self._prediction(cases, targets, given, carry).as_frame()
 
     def predict_to_file(

@@ -10,6 +10,7 @@ from abduce.model.matching import NameMatcher, matcher_for
 from abduce.model.space import StateSpace
 from abduce.model.text import MOST_ROWS, aligned, probability
 from abduce.runtime.arrays import Floats, frozen
+from abduce.runtime.display import Displayable
 
 
 class NotInResult(AbduceError, KeyError):
@@ -64,7 +65,7 @@ class Distribution(Mapping[str, float]):
         return repr(self.to_dict())
 
 
-class Posterior(Mapping[str, Distribution]):
+class Posterior(Mapping[str, Distribution], Displayable):
     """Each variable's distribution given the findings: `posterior["dp"]["yes"]`."""
 
     __slots__ = ("_layout", "_log_evidence", "_probabilities")

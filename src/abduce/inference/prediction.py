@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -79,8 +80,8 @@ class Prediction:
 
     def as_frame(self) -> Any:
         """All the answers, as the kind of frame that the cases came in."""
-        frames = list(self._frames(streaming=False))
-        return self._source.like_input(frames[0] if len(frames) == 1 else pl.concat(frames))
+        frames = self._frames(streaming=False)
+        return self._source.like_input(reduce(pl.DataFrame.vstack, frames))
 
     def write(self, path: PathLike) -> PredictionSummary:
         """Answer into a file, holding only a bounded part at a time."""

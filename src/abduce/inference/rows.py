@@ -49,7 +49,7 @@ class Rows:
         cases, tapes = codes.shape[1], self.tapes
         if cases == 0:
             return np.empty((self.height, 0))
-        if not self.given:
+        if not self.given and tapes.general is None:
             return np.repeat(self._one_by_one(codes[:, :1]), cases, axis=1)
         tape, batch = tapes.owned(self._observable, self.targets), None
         if tape is None:
@@ -72,7 +72,9 @@ class Rows:
         return [*self.given, *self.direct.product.numbers(self.evidence.variables)]
 
     def _batch(self, cases: int) -> Batch | None:
-        """The dense plan, unless the shared findings are plainly impossible."""
+        """The dense plan, unless the cases are all alike or plainly impossible."""
+        if not self.given:
+            return None
         try:
             reduced = Reduced(self.direct.product, self.evidence, [*self.given, *self.targets])
         except ImpossibleEvidence:

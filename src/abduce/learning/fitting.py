@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
-from abduce.cases import Cases, CaseSource
+from abduce.cases import Cases
 from abduce.cases.cluster import is_dask_frame
 from abduce.cases.log import Blanks, Log, Shown
-from abduce.cases.parts import Parts, open_parts
+from abduce.cases.parts import open_parts
 from abduce.errors import AbduceError, listing, located, warn
 from abduce.inference.limits import DEFAULT_TIME_LIMIT, Limits
 from abduce.learning.e_step import EStep
@@ -89,7 +89,7 @@ def fit(
     network = declared = _with_latent(network, latent)
     log = Log.of(network, weight, fault_column, blanks)
     parts = open_parts(cases, network)
-    network = _with_states(network, log, parts)
+    network = log.with_states_shown(network, partial(parts.total, log.shown, Shown.merged))
     log = replace(log, space=network)
     known = KnownRates(network, rates)
     if both := [name for name in fixed if name in known.of]:
@@ -122,13 +122,6 @@ def _with_latent(network: Network, latent: Names) -> Network:
     with located("latent"):
         hidden = [replace(network.variable(n), latent=True) for n in network.resolve(latent or ())]
     return network.with_variables(*hidden) if hidden else network
-
-
-def _with_states(network: Network, log: Log, parts: Parts[list[CaseSource]]) -> Network:
-    if not (stateless := [v for v in network.variables.values() if not v.states]):
-        return network
-    shown = parts.total(log.shown, Shown.merged)
-    return network.with_variables(*(log.with_states(variable, shown) for variable in stateless))
 
 
 def _updated(network: Network, corrected: Collection[str]) -> Collection[str]:

@@ -15,13 +15,14 @@ from abduce.model.text import MOST_ROWS, aligned
 from abduce.model.variable import distinct_names
 from abduce.model.wide import Wide, multipliable
 from abduce.runtime.arrays import Floats, frozen
+from abduce.runtime.display import Displayable
 
 _MOST_LABELS = 52  # What `einsum` can tell apart.
 _MATMUL_FROM = 2**13  # Entries from which `einsum` gains by looking for a matrix product.
 _WHOLE_AXIS = slice(None)
 
 
-class Factor:
+class Factor(Displayable):
     """A number for each combination of some variables' states. Operations return new factors.
 
     However many factors are multiplied, the entries neither underflow nor overflow.

@@ -6,6 +6,7 @@ from typing import Any
 from abduce.errors import AbduceError
 from abduce.model.matching import BLANK, matcher_for, number_in
 from abduce.model.space import StateSpace
+from abduce.model.text import split_at_equals
 
 
 def parse_finding(text: str, space: StateSpace) -> tuple[str, Any]:
@@ -13,10 +14,9 @@ def parse_finding(text: str, space: StateSpace) -> tuple[str, Any]:
 
     Names and states may hold these signs themselves; a whole name or state wins.
     """
-    splits = [(text[:at], text[at + 1 :]) for at, sign in enumerate(text) if sign == "="]
-    if not splits:
+    if "=" not in text:
         raise AbduceError(f"a finding is written variable=state, with no spaces, not {text!r}")
-    name, value = next((split for split in splits if split[0] in space.variables), splits[0])
+    name, value = split_at_equals(text, space.variables)
     variable = space.variable(name)
     matcher = matcher_for(variable.states)
     if "," not in value and ":" not in value:

@@ -6,12 +6,13 @@ from types import MappingProxyType
 from abduce.errors import AbduceError
 from abduce.model.matching import NameMatcher, matcher_for
 from abduce.model.variable import Variable
+from abduce.runtime.display import Displayable
 
 Names = str | Iterable[str]
 """One variable's name, or several."""
 
 
-class StateSpace:
+class StateSpace(Displayable):
     """Some variables, in a fixed order."""
 
     def __init__(self, variables: Iterable[Variable]) -> None:

@@ -1,6 +1,6 @@
-"""Plain-text layout for the print-outs of models and results."""
+"""Plain text: the print-outs of models and results, and the words of a command line."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 MOST_ROWS = 60
 """The rows that a `repr` shows."""
@@ -13,6 +13,17 @@ def printable(text: str) -> str:
     très\x1b[2J
     """
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def split_at_equals(text: str, names: Container[str]) -> tuple[str, str]:
+    """The two sides of NAME=VALUE, either of which may hold that sign too.
+
+    >>> split_at_equals("a=b=c", ["a=b"]), split_at_equals("a=b=c", [])
+    (('a=b', 'c'), ('a', 'b=c'))
+    """
+    signs = [at for at, sign in enumerate(text) if sign == "="]
+    at = next((at for at in signs if text[:at] in names), signs[0])
+    return text[:at], text[at + 1 :]
 
 
 def probability(value: float) -> str:

@@ -13,13 +13,14 @@ from abduce.errors import AbduceError, mend
 from abduce.model.matching import matcher_for
 from abduce.model.noisy_max import NoisyMax
 from abduce.model.tables import Rows
+from abduce.runtime.display import Displayable
 
 Role = Literal["fault", "test", "internal"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
 
 @dataclass(frozen=True, eq=False)
-class Variable:
+class Variable(Displayable):
     """A discrete variable. A `Network` checks its table against its parents.
 
     Attributes:

@@ -16,6 +16,7 @@ from abduce.planning.plan import Plan, Problem, Scope, as_float
 SECONDS_A_TERM = 0.25e-9
 ENTRY_COST = 4.0
 SECONDS_AN_INSTRUCTION = 10e-6
+_SLOWNESS_OF_MAXIMA = 4
 
 _BYTES_AN_ENTRY = 12  # A float, and an exponent should it come to need one.
 
@@ -80,7 +81,8 @@ class Schedule:
         """The seconds of arithmetic and memory traffic in each instruction, for one slice."""
         size = self.one_slice.size
         costs = (as_float(size(over)) + ENTRY_COST * as_float(size(to)) for to, over in self.shapes)
-        return [SECONDS_A_TERM * cost for cost in costs]
+        seconds = SECONDS_A_TERM * (_SLOWNESS_OF_MAXIMA if self.plan.problem.maximised else 1)
+        return [seconds * cost for cost in costs]
 
     @property
     def seconds(self) -> float:

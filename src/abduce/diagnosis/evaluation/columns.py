@@ -7,16 +7,7 @@ from abduce.cases import CaseSource
 from abduce.cases.log import Log
 from abduce.diagnosis.roles import Roles
 from abduce.errors import AbduceError, listing, warn
-from abduce.model.network import Network
 from abduce.model.space import StateSpace
-
-
-def with_states(network: Network, log: Log, source: CaseSource) -> Network:
-    """The network, where a variable that lists no states has those that the cases show."""
-    if not (stateless := [v for v in network.variables.values() if not v.states]):
-        return network
-    shown = log.shown([source])
-    return network.with_variables(*(log.with_states(variable, shown) for variable in stateless))
 
 
 def findings_in(source: CaseSource, log: Log, roles: Roles, only_tests: bool) -> list[str]:

@@ -12,14 +12,13 @@ from abduce.cases import Cases, open_cases
 from abduce.cases.distinct import distinct_cases
 from abduce.cases.log import Blanks, Log
 from abduce.diagnosis.evaluation.advice import Follower
-from abduce.diagnosis.evaluation.columns import findings_in, narrowed, with_states
+from abduce.diagnosis.evaluation.columns import findings_in, narrowed
 from abduce.diagnosis.evaluation.lookalikes import lookalikes
 from abduce.diagnosis.evaluation.parts import share
 from abduce.diagnosis.evaluation.past import PastCases
 from abduce.diagnosis.evaluation.ranking import Ranker, Suspects
 from abduce.diagnosis.evaluation.results import Evaluation
 from abduce.diagnosis.evaluation.scores import Scorer
-from abduce.diagnosis.faults import engine_like
 from abduce.diagnosis.repair.advice import CONFIDENCE
 from abduce.diagnosis.roles import FaultNames, Roles
 from abduce.errors import AbduceError, counted, warn, whole_number
@@ -81,7 +80,8 @@ def evaluate(
     rng = np.random.default_rng(whole_number(seed, "the seed", 0))
     network = _network_in(model, fitting=folds is not None)
     source = open_cases(cases, network)
-    network = with_states(network, Log.of(network, weight, fault_column, blanks), source)
+    log = Log.of(network, weight, fault_column, blanks)
+    network = log.with_states_shown(network, partial(log.shown, [source]))
     roles = Roles.of(network, faults, tests, observe_costs)
     log = Log.of(roles.network, weight, fault_column, blanks)
     suspects, given = Suspects(roles.faults), findings_in(source, log, roles, tests is not None)
@@ -95,7 +95,7 @@ def evaluate(
         )
 
     new_engine = partial(Engine, memory=memory, threads=threads, time_limit=time_limit)
-    engine_for = partial(engine_like, model) if isinstance(model, Engine) else new_engine
+    engine_for = model.with_model if isinstance(model, Engine) else new_engine
     engine = engine_for(refitted(past) if folds else network)
     parts: Iterable[tuple[Engine, PastCases]] = [(engine, past)]
     if folds:

@@ -15,6 +15,7 @@ from abduce.diagnosis.evaluation.parts import (
 from abduce.diagnosis.records import plain
 from abduce.errors import counted, listing
 from abduce.model.text import MOST_ROWS, aligned, printable
+from abduce.runtime.display import Displayable
 
 
 class Section(NamedTuple):
@@ -26,7 +27,7 @@ class Section(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Displayable):
     """How well a model diagnoses some past cases. `evaluate` makes one.
 
     Attributes:

@@ -18,7 +18,7 @@ LargeStep = Callable[[Tensor, Tensor, Scope], Floats]
 
 _EINSUM_TERMS = 2**10
 _LARGE_TERMS = 2**14
-_PIECE_TERMS = 2**14
+_PIECE_TERMS = 2**16
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,18 @@ class Contractor:
         sizes = left.sizes | right.sizes
         if first is not left.entries:
             left, right = Tensor(left.scope, first), Tensor(right.scope, second)
-        has_maximum = self.maximised and not self.maximised.isdisjoint(sizes.keys() - scope)
-        if has_maximum or not (first.shares_exponent and second.shares_exponent):
-            self.buffers.clear()
-            return Tensor(scope, self._in_pieces(left, right, scope, sizes))
+        maxima = (
+            tuple(self.maximised.intersection(sizes).difference(scope)) if self.maximised else ()
+        )
+        if not (first.shares_exponent and second.shares_exponent):
+            return self._in_pieces(left, right, scope, sizes)
+        if maxima:
+            if math.prod(sizes[variable] for variable in maxima + scope) > _PIECE_TERMS:
+                return self._in_pieces(left, right, scope, sizes)
+            sums = self(left, right, maxima + scope).entries
+            best = sums.max(tuple(range(len(maxima))))
+            self.buffers.give_back(sums.mantissa)
+            return Tensor(scope, best)
         terms = math.prod(sizes.values())
         if terms <= _EINSUM_TERMS:
             mantissa = _by_einsum(left, right, scope, sizes)
@@ -58,27 +66,28 @@ class Contractor:
 
     def _in_pieces(
         self, left: Tensor, right: Tensor, scope: Scope, sizes: Mapping[int, int]
-    ) -> Wide:
+    ) -> Tensor:
         """Write the products out and reduce them, a few thousand at a time."""
+        self.buffers.clear()
         gone = [variable for variable in sizes if variable not in scope]
         axes = (*scope, *sorted(gone, key=lambda variable: variable not in self.maximised))
         split, terms = 0, math.prod(sizes.values())
         while terms > _PIECE_TERMS and split < len(axes) - 1:
             terms //= sizes[axes[split]]
             split += 1
-        outer, inner = axes[:split], axes[split:]
+        outer = axes[:split]
+        if not outer:
+            products = left.spread_over(axes) * right.spread_over(axes)
+            return Tensor(scope, self._reduced(products, axes, scope))
 
         def piece(states: tuple[int, ...]) -> Wide:
             fixed = dict(zip(outer, states, strict=True))
-            first, second = left.indexed(fixed), right.indexed(fixed)
-            return self._reduced(first.spread_over(inner) * second.spread_over(inner), inner, scope)
+            return self(left.indexed(fixed), right.indexed(fixed), scope[split:]).entries
 
-        if not outer:
-            return piece(())
         shape = [sizes[variable] for variable in axes[: max(split, len(scope))]]
         places = product(*map(range, shape[:split]))
         whole = Wide.assembled(shape, ((place, piece(place)) for place in places))
-        return self._reduced(whole, axes[: len(shape)], scope)
+        return Tensor(scope, self._reduced(whole, axes[: len(shape)], scope))
 
     def _reduced(self, entries: Wide, axes: Scope, scope: Scope) -> Wide:
         """Reduce the axes that are not in `scope`: they come last, the summed ones at the end."""

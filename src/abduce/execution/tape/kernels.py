@@ -121,7 +121,7 @@ def run_case(
     seen = np.frombuffer(findings, np.int32)
     for finding in range(0, len(seen), 3):
         for position in range(seen[finding], seen[finding + 1]):
-            work[np.uint64(1 + position)] = position == seen[finding + 2]
+            work[np.uint64(1 + position)] *= position == seen[finding + 2]
     run_stream(stream, constants, work, (0,))
     _write_posteriors(outputs, bounds, constants, work, out, 0, 1, (0,))
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from abduce.cases.columns import state_column
 from abduce.errors import TooCostly, whole_number
 from abduce.inference.sampling.sampler import Sampler, drawable
 from abduce.model.network import Network
@@ -47,8 +48,6 @@ class _Frames:
             network, network.topological_order, whole_number(seed, "the seed", 0), {}
         )
         self.bytes_per_case = self._sampler.bytes_per_case
-        distinct = {variable.states for variable in network.variables.values()}
-        self._states = {states: pl.Series(states, dtype=pl.Enum(states)) for states in distinct}
 
     def cases_in(self, size: int) -> int:
         return max(size // self.bytes_per_case, 256)
@@ -61,9 +60,6 @@ class _Frames:
         drawn = dict(zip(self._network.topological_order, codes, strict=True))
 
         def column(variable: Variable) -> pl.Series:
-            # Indexing the states is several times faster than `cat.to`.
-            return self._states[variable.states][pl.Series(drawn[variable.name])].alias(
-                variable.name
-            )
+            return state_column(variable.name, variable.states, drawn[variable.name])
 
         return pl.DataFrame(in_parallel(column, self._network.variables.values(), threads))
