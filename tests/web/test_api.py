@@ -98,6 +98,7 @@ def test_bad_input_gets_a_4xx_and_our_message(serve):
         headers = {"Content-Type": "application/json"}
         reply = client.post(f"/api/models/{route}", content=body, headers=headers)
         assert (reply.status_code, words in reply.json()["error"]) == (status, True), reply.text
+    assert "Content-Type" in client.post(f"{COFFEE}/query", content="{}").json()["error"]
 
 
 def test_upload_fit_and_download(serve, tmp_path):

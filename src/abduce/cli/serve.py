@@ -2,6 +2,7 @@
 
 import sys
 import webbrowser
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Annotated
 import typer
 
 from abduce.cli import arguments
-from abduce.cli.output import say, show_json
+from abduce.cli.output import show, show_json
 from abduce.errors import AbduceError
 
 
@@ -53,23 +54,23 @@ def serve(
     if not all(map(find_spec, ("fastapi", "uvicorn", "pygraphviz"))):
         raise AbduceError("the page needs the extra 'web': pip install 'abduce[web]'")
     from abduce.examples import example, example_files
+    from abduce.model.factor_graph import Model
     from abduce.web.app import create_app
     from abduce.web.server import Server
     from abduce.web.settings import Settings
 
     settings = Settings(host, tuple(allow_host or ()), uploads, upload_limit, memory, time_limit)
-    if model is None:
+    served: Mapping[str, Model]
+    if model is None:  # The fullest example comes first.
         served = {name: example(name) for name in sorted(example_files(), key="coffee".__ne__)}
-        app = create_app(served, settings)
     else:
-        app = create_app(
-            {Path(model.removesuffix(".gz")).stem: arguments.model_at(model)}, settings
-        )
-    server = Server(app, host, port)
+        served = {Path(model.removesuffix(".gz")).stem: arguments.model_at(model)}
+    server = Server(create_app(served, settings), host, port)
     if as_json:
         show_json({"url": server.url})
+    else:
+        show(f"Serving at {server.url} until you press Ctrl+C.")
     sys.stdout.flush()
-    say(f"Serving at {server.url} until you press Ctrl+C.")
     if sys.stdout.isatty() if browser is None else browser:
         # On a thread, as a browser that lives in the terminal returns only when it is closed.
         Thread(target=webbrowser.open, args=[server.url], daemon=True).start()

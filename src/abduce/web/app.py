@@ -1,5 +1,6 @@
 """The page and the API, put together."""
 
+import mimetypes
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -35,6 +36,7 @@ def create_app(served: Mapping[str, Model], settings: Settings | None = None) ->
     explain_failures(app)
     for routes in (models, queries, uploads):
         app.include_router(routes.router)
+    mimetypes.add_type("text/javascript", ".js")  # Windows's registry may say otherwise.
     app.frontend("/", directory=Path(__file__).with_name("page"), fallback=None)
     return app
 

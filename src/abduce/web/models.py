@@ -42,12 +42,13 @@ async def list_models(shelf: TheShelf) -> Reply:
 
 @router.get("/{model}")
 def describe_model(entry: Chosen) -> Reply:
-    """A `summary`, as `abduce info` gives it, and the `variables` with their states and roles."""
+    """A `summary` as from `abduce info`, the `variables`, and whether it was `learned`."""
     variables = [
         {field: getattr(variable, field) for field in _VARIABLE_FIELDS}
         for variable in entry.model.variables.values()
     ]
-    return Reply(_heading(entry) | {"variables": variables})
+    learned = any(variable.counts is not None for variable in entry.model.variables.values())
+    return Reply(_heading(entry) | {"variables": variables, "learned": learned})
 
 
 @router.get("/{model}/table")
@@ -78,8 +79,9 @@ def lay_out(
     entry: Chosen, around: str | None = None, steps: Annotated[int, Query(ge=0, le=9)] = 1
 ) -> Reply:
     """Boxes and edges for the whole model, or for what is within `steps` edges of `around`."""
-    only = None if around is None else neighbourhood(entry.model, around, steps)
-    return Reply(layout(entry.model, only).to_dict())
+    if around is None:
+        return Reply(entry.whole_layout.to_dict())
+    return Reply(layout(entry.model, neighbourhood(entry.model, around, steps)).to_dict())
 
 
 @router.get("/{model}/file")

@@ -56,6 +56,8 @@ def explain_failures(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Reply:
+        if isinstance(error.body, bytes):  # FastAPI parses a body only if it is declared as JSON.
+            return refusal(415, "send the body with the header Content-Type: application/json")
         faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         return refusal(422, f"{listing(faults, most=3)}; /openapi.json describes the requests")
 

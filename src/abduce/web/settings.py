@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from ipaddress import ip_address
+from typing import Any
 
 from abduce.errors import AbduceError
-from abduce.inference.engine import Engine
 from abduce.inference.limits import Limits
-from abduce.model.factor_graph import Model
 from abduce.runtime.memory import memory_limit
 
 WORKERS = 8
@@ -63,10 +62,10 @@ class Settings:
             return True
         return _is_address(name) and not _is_loopback(self.host)
 
-    def engine(self, model: Model) -> Engine:
-        """An engine that keeps to these limits."""
-        memory = self.memory or memory_limit() // WORKERS
-        return Engine(model, memory=memory, time_limit=self.time_limit)
+    @property
+    def limits(self) -> dict[str, Any]:
+        """The options that keep an engine to its share."""
+        return {"memory": self.memory or memory_limit() // WORKERS, "time_limit": self.time_limit}
 
 
 def _is_address(name: str) -> bool:

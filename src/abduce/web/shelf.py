@@ -8,14 +8,19 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
+from abduce.drawing.layout import Layout, layout
 from abduce.errors import AbduceError, listing
 from abduce.inference.engine import Engine
 from abduce.model.factor_graph import Model
 from abduce.model.network import Network
+from abduce.model.summary import Summary
 from abduce.web.settings import Settings
 
 MOST_UPLOADS = 8
 """Past this number of uploaded models, the oldest is forgotten."""
+
+_MOST_WARMED_VARIABLES = 500
+_WARMED_SECONDS = 0.05  # Of one query before compiling.
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,19 @@ class Entry:
     @cached_property
     def engine(self) -> Engine:
         """Made on first use, as a structure that waits for its cases can have none."""
-        return self.settings.engine(self.model)
+        return Engine(self.model, **self.settings.limits)
+
+    @cached_property
+    def whole_layout(self) -> Layout:
+        """Kept, as every visitor asks for it, and nothing else runs while Graphviz does."""
+        return layout(self.model)
+
+    def warm_up(self) -> None:
+        """Compile a small model now, or its engine would pause to do so under someone's click."""
+        size = Summary.of(self.model)
+        is_small = size.variables <= _MOST_WARMED_VARIABLES and not size.without_tables
+        if is_small and (cost := self.engine.cost()).feasible and cost.seconds < _WARMED_SECONDS:
+            self.engine.compile()
 
     @property
     def network(self) -> Network:
@@ -47,6 +64,8 @@ class Shelf:
         self._fixed = {key: Entry(key, key, model, settings) for key, model in models.items()}
         self._uploaded: dict[str, Entry] = {}  # Replaced whole, so that readers need no lock.
         self._adding = Lock()
+        for entry in self.fixed:
+            entry.warm_up()
 
     @property
     def fixed(self) -> list[Entry]:

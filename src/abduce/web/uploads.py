@@ -86,6 +86,6 @@ def evaluate_model(entry: Chosen, upload: Received) -> Reply:
     from abduce.diagnosis.evaluation import evaluate
 
     with noting() as notes, upload.named():
-        found = evaluate(entry.engine, upload.path)
+        found = evaluate(entry.network, upload.path, **entry.settings.limits)
     words = {"summary": found.summary(), "sections": [s._asdict() for s in found.sections()]}
     return Reply({"evaluation": found.to_dict(), **words, "notes": notes})

@@ -6,7 +6,8 @@ function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") Object.assign(element.style, value);
-    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+    else if (value != null && value !== false)
+      element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...present(children));
   return element;
@@ -32,6 +33,11 @@ export function card(kind, title, ...children) {
   return html(`section.card.${kind}`, { "aria-label": title }, html("h2", {}, title), children);
 }
 
+/** A list that is folded away until asked for, or nothing if it has no items. */
+export function folded(summary, list) {
+  return list.childElementCount > 0 && html("details", {}, html("summary", {}, summary), list);
+}
+
 /** A menu of `[value, label]` pairs. */
 export function menu(label, options, chosen, choose) {
   const onchange = (event) => choose(event.target.value);
@@ -45,9 +51,21 @@ export function menu(label, options, chosen, choose) {
 /** A table that scrolls sideways if it must. Columns from `firstNumber` on hold numbers. */
 export function table(header, rows, firstNumber) {
   const line = (tag, cells) =>
-    html("tr", {}, cells.map((cell, i) => html(i < firstNumber ? tag : `${tag}.number`, {}, cell)));
-  const body = html("tbody", {}, rows.map((row) => line("td", row)));
-  return html("div.scroller", { tabindex: 0 }, html("table", {}, html("thead", {}, line("th", header)), body));
+    html(
+      "tr",
+      {},
+      cells.map((cell, i) => html(i < firstNumber ? tag : `${tag}.number`, {}, cell)),
+    );
+  const body = html(
+    "tbody",
+    {},
+    rows.map((row) => line("td", row)),
+  );
+  return html(
+    "div.scroller",
+    { tabindex: 0 },
+    html("table", {}, html("thead", {}, line("th", header)), body),
+  );
 }
 
 /** Replace an element's children. The focus passes to the new control with the same `data-key`. */

@@ -49,6 +49,7 @@ async function route() {
   if (!shown.view || model !== shown.model || name !== shown.name) {
     shown = { model, name, view: model ? VIEWS.get(name).make(model, offer) : startView(offer) };
     fill(main, shown.view.element);
+    scrollTo(0, 0);
   }
   await shown.view.update(here);
 }
@@ -62,7 +63,10 @@ async function routeOrExplain() {
     await route();
   } catch (error) {
     shown = {};
-    fill(main, html("div.page", {}, failure(error, html("a.button", { href: "#" }, "Back to the start"))));
+    fill(
+      main,
+      html("div.page", {}, failure(error, html("a.button", { href: "#" }, "Back to the start"))),
+    );
   }
   if (mine === routing) main.ariaBusy = false;
 }

@@ -20,7 +20,12 @@ function clash(error, model, events) {
   const line = (position) => {
     const text = `${model.title(variableOf(events[position]))}: ${seen(events[position].state)}`;
     const attributes = { "aria-label": `Withdraw ${text}`, "data-key": `clash ${position}` };
-    return html("li", {}, html("span", {}, text), button("Withdraw", () => withdraw(position), attributes));
+    return html(
+      "li",
+      {},
+      html("span", {}, text),
+      button("Withdraw", () => withdraw(position), attributes),
+    );
   };
   return html(
     "section.notice.clash",

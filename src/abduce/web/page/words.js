@@ -1,8 +1,13 @@
 // Numbers and findings as people read them.
 
-const digits = (most) => new Intl.NumberFormat("en", { maximumFractionDigits: most }).format;
+export const amount = new Intl.NumberFormat("en", { maximumFractionDigits: 2 }).format;
 
-export const amount = digits(2);
+/** A table's entry, where a small probability matters as much as a large one. */
+export function precise(p) {
+  if (p === 0 || p === 1) return String(p);
+  if (p < 0.0001) return p.toExponential(1);
+  return p > 0.9999 ? ">0.9999" : p.toFixed(4);
+}
 
 /** A probability that never looks certain or impossible unless it is. */
 export function percent(p) {
@@ -19,5 +24,7 @@ export const sentence = (text) => (/[.?]$/.test(text) ? text : `${text}.`);
 export function seen(state) {
   if (typeof state === "string") return state;
   if (Array.isArray(state)) return state.join(" or ");
-  return Object.entries(state).map(([name, weight]) => `${name} ${weight}`).join(", ");
+  return Object.entries(state)
+    .map(([name, weight]) => `${name} ${weight}`)
+    .join(", ");
 }

@@ -6,7 +6,7 @@ import { failure } from "../notices.js";
 import { amount, sentence } from "../words.js";
 
 /** `use(file)` does the work, and gives what to show below the zone. */
-export function dropZone(label, hint, use) {
+function dropZone(label, hint, use) {
   const outcome = html("div.column", { "aria-live": "polite" });
   async function take([file]) {
     if (!file) return;
@@ -32,7 +32,8 @@ export function dropZone(label, hint, use) {
 
 /** A zone that uploads, or a note that this server does not take uploads. */
 export function uploadZone(offer, { label, hint, purpose, model }, show) {
-  if (offer.upload_limit == null) return html("p.muted", {}, "Uploads are turned off on this server.");
+  if (offer.upload_limit == null)
+    return html("p.muted", {}, "Uploads are turned off on this server.");
   return dropZone(label, hint, async (file) => {
     // A browser that is refused while it is still sending reports only a broken connection.
     if (file.size > offer.upload_limit) {
@@ -54,6 +55,10 @@ export function modelZone(offer) {
   const hint = `Drop it here, or click to choose. ${offer.formats.join(" ")}, also gzipped.`;
   return uploadZone(offer, { label: "Open a model file", hint, purpose: "model" }, (reply) => {
     if (!reply.notes.length) location.hash = modelLink(reply.id);
-    return html("div.actions", {}, html("a.button", { href: modelLink(reply.id) }, "Open the model"));
+    return html(
+      "div.actions",
+      {},
+      html("a.button", { href: modelLink(reply.id) }, "Open the model"),
+    );
   });
 }

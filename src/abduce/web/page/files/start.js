@@ -27,7 +27,13 @@ export function startView(offer) {
     html("p.lead", {}, "Answer a few questions. A model weighs your answers and ranks the faults."),
     html("div.examples", {}, offer.models.map(example)),
     card("own", "Bring your own", modelZone(offer)),
-    html("p.muted", {}, "Programs can ask too: ", html("a", { href: "openapi.json" }, "the API's description"), "."),
+    html(
+      "p.muted",
+      {},
+      "Programs can ask too: ",
+      html("a", { href: "openapi.json" }, "the API's description"),
+      ".",
+    ),
   );
   return { element, update() {} };
 }

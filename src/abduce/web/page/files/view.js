@@ -15,7 +15,12 @@ function downloader(offer, id, name) {
     download(name + suffix, file.text);
     return notes(file.notes);
   }
-  const formats = menu("Format", offer.formats.map((s) => [s, s]), suffix, (chosen) => (suffix = chosen));
+  const formats = menu(
+    "Format",
+    offer.formats.map((s) => [s, s]),
+    suffix,
+    (chosen) => (suffix = chosen),
+  );
   const onclick = async () => fill(outcome, await save().catch(failure));
   return [html("div.actions", {}, formats, button(`Download ${name}`, onclick)), outcome];
 }
@@ -42,17 +47,27 @@ function evaluated(model, { evaluation, summary, sections }) {
 }
 
 export function filesView(model, offer) {
-  const zone = (label, purpose, show) => uploadZone(offer, { label, hint: CASES, purpose, model: model.id }, show);
-  const waiting = "This model is a structure: it needs a table of cases to learn its probabilities from.";
+  const zone = (label, purpose, show) =>
+    uploadZone(offer, { label, hint: CASES, purpose, model: model.id }, show);
+  const waiting =
+    "This model is a structure: it needs a table of cases to learn its probabilities from.";
   const element = html(
     "div.page.narrow",
     {},
     !model.hasTables && html("p.notice.doubt", {}, waiting),
     model.directed &&
-      card("fit", "Learn from past cases", zone("Fit to a table of cases", "fit", (reply) => fitted(offer, reply))),
+      card(
+        "fit",
+        "Learn from past cases",
+        zone("Fit to a table of cases", "fit", (reply) => fitted(offer, reply)),
+      ),
     model.hasTables &&
       model.summary.roles.fault.length > 0 &&
-      card("evaluate", "See how well it diagnoses", zone("Evaluate on a table of cases", "evaluate", (reply) => evaluated(model, reply))),
+      card(
+        "evaluate",
+        "See how well it diagnoses",
+        zone("Evaluate on a table of cases", "evaluate", (reply) => evaluated(model, reply)),
+      ),
     card("save", "Download this model", downloader(offer, model.id, model.name)),
     card("own", "Another model", modelZone(offer)),
   );

@@ -33,7 +33,8 @@ export class Graph {
   }
 
   select(chosen) {
-    for (const [name, { element }] of this.#boxes) element.classList.toggle("selected", name === chosen);
+    for (const [name, { element }] of this.#boxes)
+      element.classList.toggle("selected", name === chosen);
   }
 
   overlay(...elements) {
@@ -55,14 +56,20 @@ function box(node, variable, measures, actions) {
     { class: "heading", onclick: () => actions.select(node.name) },
     svg("title", {}, variable.title === node.name ? node.name : `${variable.title} (${node.name})`),
     svg("rect", { ...outline, height: header - 2 }),
-    node.title.map((text, i) => svg("text", { x: padding, y: 2 + (i + 1) * line, "font-size": size }, text)),
+    node.title.map((text, i) =>
+      svg("text", { x: padding, y: 2 + (i + 1) * line, "font-size": size }, text),
+    ),
   );
   const rows = variable.states.map((state, i) =>
     stateRow(node, i, state, measures, () => actions.toggle(node.name, state)),
   );
   const element = svg(
     "g",
-    { class: `node ${variable.role ?? ""}`, transform: `translate(${node.x} ${node.y})`, "data-name": node.name },
+    {
+      class: `node ${variable.role ?? ""}`,
+      transform: `translate(${node.x} ${node.y})`,
+      "data-name": node.name,
+    },
     svg("rect", { class: "body", ...outline }),
     heading,
     rows.map((row) => row.element),

@@ -39,7 +39,10 @@ export class Messages {
     const { from, to, kind, variable, values } = messages[step];
     const states = this.#model.variable(variable)?.states ?? Object.keys(values);
     const move = (label, by) =>
-      button(label, () => this.#show(step + by), { "data-key": label, disabled: !messages[step + by] });
+      button(label, () => this.#show(step + by), {
+        "data-key": label,
+        disabled: !messages[step + by],
+      });
     fill(
       this.element,
       html(
@@ -47,7 +50,11 @@ export class Messages {
         {},
         html("span.muted", {}, `${KINDS[kind] ?? "Message"} ${step + 1} of ${messages.length}`),
         html("strong", {}, `${this.#title(from)} → ${this.#title(to)}`),
-        html("span", {}, `${variable}: ${states.map((s) => `${s} ${percent(values[s])}`).join(", ")}`),
+        html(
+          "span",
+          {},
+          `${variable}: ${states.map((s) => `${s} ${percent(values[s])}`).join(", ")}`,
+        ),
       ),
       html("div.actions", {}, move("Back", -1), move("Next", 1)),
     );
@@ -66,9 +73,15 @@ export class Messages {
     const [sender, receiver] = [from, to].map((end) =>
       typeof end === "string" ? end : this.#trace.factors[end].at(-1),
     );
-    const joins = ({ source, target }) => [source, target].every((n) => n === sender || n === receiver);
-    const tags = sender === receiver ? [[sender, typeof from === "string" ? "to its factor" : "from its factor"]]
-      : [[sender, "from"], [receiver, "to"]];
+    const joins = ({ source, target }) =>
+      [source, target].every((n) => n === sender || n === receiver);
+    const tags =
+      sender === receiver
+        ? [[sender, typeof from === "string" ? "to its factor" : "from its factor"]]
+        : [
+            [sender, "from"],
+            [receiver, "to"],
+          ];
     return [
       ...this.#graph.layout.edges.filter(joins).map(({ path }) => svg("path", { d: path })),
       ...tags.flatMap(([name, tag]) => {

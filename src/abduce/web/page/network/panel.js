@@ -2,7 +2,7 @@
 
 import { latestOnly, read } from "../api.js";
 import { button, fill, html, table } from "../dom.js";
-import { amount, counted, percent, seen, sentence } from "../words.js";
+import { amount, counted, percent, precise, seen, sentence } from "../words.js";
 
 const ROLES = { fault: "Fault", test: "Test", internal: "Internal" };
 
@@ -37,28 +37,51 @@ export class Panel {
     const used = Object.entries(ROLES).filter(([role]) => roles[role].length);
     return [
       html("h2", {}, `${counted(variables, "variable")}, ${counted(edges, "edge")}`),
-      html("p.muted", {}, "Click a state to observe it, and again to take that back. Click a heading to see the variable's table."),
-      html("ul.legend", {}, used.map(([role, text]) => html(`li.${role}`, {}, text))),
+      html(
+        "p.muted",
+        {},
+        "Click a state to observe it, and again to take that back. Click a heading to see the variable's table.",
+      ),
+      html(
+        "ul.legend",
+        {},
+        used.map(([role, text]) => html(`li.${role}`, {}, text)),
+      ),
     ];
   }
 
   #variable(variable, marginal, finding) {
     const { name, title, states, parents } = variable;
-    const children = this.#model.variables.filter((v) => v.parents.includes(name)).map((v) => v.name);
+    const children = this.#model.variables
+      .filter((v) => v.parents.includes(name))
+      .map((v) => v.name);
     const about = [title !== name && name, ROLES[variable.role]].filter(Boolean).join(" · ");
     const stateButton = (state) =>
       button(
         [
           html("span", {}, state),
-          html("span.meter", {}, html("span", { style: { width: `${100 * (marginal?.[state] ?? 0)}%` } })),
-          html("span.number", {}, finding === state ? "✓ seen" : marginal && percent(marginal[state])),
+          html(
+            "span.meter",
+            {},
+            html("span", { style: { width: `${100 * (marginal?.[state] ?? 0)}%` } }),
+          ),
+          html(
+            "span.number",
+            {},
+            finding === state ? "✓ seen" : marginal && percent(marginal[state]),
+          ),
         ],
         () => this.#actions.toggle(name, state),
         { "aria-pressed": String(finding === state), "data-key": `state ${state}` },
       );
     const close = { class: "quiet", "aria-label": "Close" };
     return [
-      html("div.spread", {}, html("h2", {}, title), button("×", () => this.#actions.select(null), close)),
+      html(
+        "div.spread",
+        {},
+        html("h2", {}, title),
+        button("×", () => this.#actions.select(null), close),
+      ),
       html("p.muted", {}, about),
       html("div.states", {}, states.map(stateButton)),
       this.#links("Depends on", parents),
@@ -85,7 +108,7 @@ export class Panel {
       const hasCounts = rows[0].cases != null;
       const cells = (row) => [
         ...row.given,
-        ...row.probabilities.map((p) => html("span", { title: p }, percent(p))),
+        ...row.probabilities.map((p) => html("span", { title: p }, precise(p))),
         ...(hasCounts ? [amount(row.cases)] : []),
       ];
       const header = [...page.parents, ...page.states, ...(hasCounts ? ["Cases"] : [])];

@@ -4,8 +4,17 @@ import { go, undo } from "../address.js";
 import { button, fill, html, menu } from "../dom.js";
 
 const MOST_TRACED = 100;
-const SCOPES = [["all", "Whole network"], ["1", "Neighbours"], ["2", "Within 2 steps"], ["3", "Within 3 steps"]];
-const METHODS = [["", "No messages"], ["sum-product", "Sum-product"], ["pearl", "Pearl's messages"]];
+const SCOPES = [
+  ["all", "Whole network"],
+  ["1", "Neighbours"],
+  ["2", "Within 2 steps"],
+  ["3", "Within 3 steps"],
+];
+const METHODS = [
+  ["", "No messages"],
+  ["sum-product", "Sum-product"],
+  ["pearl", "Pearl's messages"],
+];
 
 function searchBox(model, find) {
   function onchange({ target }) {
@@ -21,8 +30,18 @@ function searchBox(model, find) {
   }
   const label = "Find a variable";
   return [
-    html("input", { type: "search", list: "variables", placeholder: label, "aria-label": label, onchange }),
-    html("datalist", { id: "variables" }, model.variables.map((v) => html("option", { value: v.name }, v.title))),
+    html("input", {
+      type: "search",
+      list: "variables",
+      placeholder: label,
+      "aria-label": label,
+      onchange,
+    }),
+    html(
+      "datalist",
+      { id: "variables" },
+      model.variables.map((v) => html("option", { value: v.name }, v.title)),
+    ),
   ];
 }
 

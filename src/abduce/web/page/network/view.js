@@ -15,8 +15,12 @@ const MOST_SHOWN_AT_FIRST = 250;
 
 export function networkView(model) {
   const actions = { select: (variable) => go({ variable }), find, toggle };
-  const [viewport, panel, messages] = [new Viewport(), new Panel(model, actions), new Messages(model)];
-  const [tools, notice, latest] = [toolbar(model, find), html("div.floating"), latestOnly()];
+  const [viewport, panel, messages] = [
+    new Viewport(),
+    new Panel(model, actions),
+    new Messages(model),
+  ];
+  const [tools, notice, latest] = [toolbar(model, find), html("div.trouble"), latestOnly()];
   let [graph, drawn, sought, findings] = [null, null, null, new Map()];
 
   function find(variable) {
@@ -29,9 +33,12 @@ export function networkView(model) {
     const { events } = place();
     const last = events.findLastIndex((event) => event.observed === name);
     // A finding from before a repair stays if the server says that it is about the old machine.
-    const current = last >= 0 && (findings.has(name) || !events.slice(last).some((e) => "repaired" in e));
+    const current =
+      last >= 0 && (findings.has(name) || !events.slice(last).some((e) => "repaired" in e));
     const kept = current ? events.toSpliced(last, 1) : events;
-    go({ events: current && events[last].state === state ? kept : [...kept, { observed: name, state }] });
+    go({
+      events: current && events[last].state === state ? kept : [...kept, { observed: name, state }],
+    });
   }
 
   async function redraw(part) {
@@ -44,9 +51,10 @@ export function networkView(model) {
   }
 
   async function update(here) {
-    const { events, variable } = here;
-    const scope = here.scope ?? (model.variables.length > MOST_SHOWN_AT_FIRST ? "2" : "all");
-    const around = (model.variable(variable) ?? model.variables[0]).name;
+    const { events } = here;
+    const scope = here.scope ?? (model.variables.length > MOST_SHOWN_AT_FIRST ? "1" : "all");
+    const around = (model.variable(here.variable) ?? model.variables[0]).name;
+    const variable = scope === "all" ? here.variable : around;
     tools.update(here, scope);
     let answer;
     try {
@@ -58,7 +66,9 @@ export function networkView(model) {
       fill(notice, refusal(error, model, events));
     }
     sought = null;
-    const observed = events.filter((event) => "observed" in event).map((e) => [e.observed, e.state]);
+    const observed = events
+      .filter((event) => "observed" in event)
+      .map((e) => [e.observed, e.state]);
     findings = new Map(answer ? Object.entries(answer.findings) : observed);
     panel.show(variable, answer?.marginals, findings);
     if (!graph) return;
@@ -74,7 +84,8 @@ export function networkView(model) {
     button("−", () => viewport.zoom(1 / 1.4), { "aria-label": "Zoom out" }),
     button("Fit", () => viewport.fit()),
   );
-  const canvas = html("div.canvas", {}, viewport.element, notice, zoom);
-  const side = html("aside", { "aria-label": "Details" }, panel.element);
-  return { element: html("div.network", {}, tools.element, canvas, messages.element, side), update };
+  const canvas = html("div.canvas", {}, viewport.element, zoom);
+  const side = html("aside", { "aria-label": "Details" }, notice, panel.element);
+  const workspace = html("div.workspace", {}, tools.element, canvas, messages.element);
+  return { element: html("div.network", {}, workspace, side), update };
 }

@@ -5,6 +5,7 @@ import { svg } from "../dom.js";
 const SMALLEST = 0.01;
 const LARGEST = 3;
 const LARGEST_FIT = 1.3;
+const BUTTONS = 56; // The height that the zoom buttons take from the foot of the drawing's room.
 const LEAST_DRAG = 4;
 const KEY_STEP = 60;
 const PANS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
@@ -18,6 +19,7 @@ export class Viewport {
   #y = 0;
   #scale = 1;
   #size = { width: 1, height: 1 };
+  #fitted = false;
 
   element = svg(
     "svg",
@@ -36,6 +38,10 @@ export class Viewport {
     this.#stage,
   );
 
+  constructor() {
+    new ResizeObserver(() => this.#fitted && this.fit()).observe(this.element);
+  }
+
   show(drawing, size) {
     this.#stage.replaceChildren(drawing);
     this.#size = size;
@@ -45,8 +51,10 @@ export class Viewport {
   fit() {
     const { width, height } = this.#size;
     const room = this.element.getBoundingClientRect();
-    const scale = Math.min((room.width - 24) / width, (room.height - 24) / height, LARGEST_FIT);
-    this.#centre(width / 2, height / 2, Math.max(scale, SMALLEST));
+    const fitting = Math.min(room.width / width, (room.height - BUTTONS) / height, LARGEST_FIT);
+    const scale = Math.max(fitting, SMALLEST);
+    this.#centre(width / 2, (height + BUTTONS / scale) / 2, scale);
+    this.#fitted = true;
   }
 
   /** Bring a box to the middle, large enough to read. */
@@ -70,7 +78,7 @@ export class Viewport {
   }
 
   #move(x, y, scale = this.#scale) {
-    [this.#x, this.#y, this.#scale] = [x, y, scale];
+    [this.#x, this.#y, this.#scale, this.#fitted] = [x, y, scale, false];
     this.#stage.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
   }
 

@@ -12,16 +12,23 @@ export function historyCard(model, events) {
     const [kind, title] = [kindOf(event), model.title(variableOf(event))];
     // A repair is only undone: what was seen after it would make no sense without it.
     const disabled = kind === "repaired" && position < events.length - 1;
-    const attributes = { class: "quiet", "aria-label": `Withdraw ${title}`, "data-key": `event ${position}` };
+    const attributes = {
+      class: "quiet",
+      "aria-label": `Withdraw ${title}`,
+      "data-key": `event ${position}`,
+    };
     return html(
       "li",
       {},
       html("span", {}, title),
-      kind === "observed" ? html("strong", {}, seen(event.state)) : html("span.tag", {}, OUTCOMES[kind]),
+      kind === "observed"
+        ? html("strong", {}, seen(event.state))
+        : html("span.tag", {}, OUTCOMES[kind]),
       button("×", () => withdraw(position), { ...attributes, disabled }),
     );
   }
-  const save = () => download(`${model.name}-case.json`, JSON.stringify(asDocument(events), null, 2));
+  const save = () =>
+    download(`${model.name}-case.json`, JSON.stringify(asDocument(events), null, 2));
   return (
     events.length > 0 &&
     card(
@@ -33,7 +40,7 @@ export function historyCard(model, events) {
         {},
         button("Print report", () => print()),
         button("Download", save),
-        button("Start over", () => go({ events: [] })),
+        button("Start over", () => go({ events: [], symptom: null, complaint: null })),
       ),
       html("p.muted.advice", {}, "The page's address holds the case: send it to share your work."),
     )

@@ -1,47 +1,86 @@
-// The next question, or the verdict when no question is worth asking.
+// What to do now: the plan's next step, or else the most telling test, or else the verdict.
 
 import { record, undo } from "../address.js";
 import { button, card, html, menu } from "../dom.js";
-import { amount, percent } from "../words.js";
+import { amount, percent, sentence } from "../words.js";
 
 // The same rule for stopping that `evaluate` scores.
 const CONFIDENCE = 0.95;
 const LEAST_BITS_PER_COST = 0.01;
 
-function asking(model, { variable, label, cost, bits }) {
-  const answer = (state, position) =>
-    button(state, () => record({ observed: variable, state }), { class: "primary", "data-key": `answer ${position}` });
-  return [
-    html("p.asked", { "aria-live": "polite" }, label.endsWith("?") ? label : `${label}?`),
-    html("p.muted", {}, `Costs ${amount(cost)}, and should tell ${amount(bits)} bits about the faults.`),
-    html("div.answers", { role: "group", "aria-label": label }, model.variable(variable).states.map(answer)),
-  ];
+const answers = (label, choices) =>
+  html(
+    "div.answers",
+    { role: "group", "aria-label": label },
+    choices.map(([text, event], i) =>
+      button(text, () => record(event), { class: "primary", "data-key": `answer ${i}` }),
+    ),
+  );
+
+function asking(model, { variable, label, cost, bits }, symptom) {
+  const choices = model
+    .variable(variable)
+    .states.map((state) => [state, { observed: variable, state }]);
+  return {
+    title: "Check next",
+    text: label.endsWith("?") ? label : `${label}?`,
+    remark: `Cost ${amount(cost)} · ${bits == null ? "the plan's next step" : `${amount(bits)} bits of information`}`,
+    controls: answers(label, choices),
+    skip: variable !== symptom && { skipped: variable },
+  };
+}
+
+function following(model, step, symptom) {
+  const { action, variable, label, cost } = step;
+  if (action === "done") return { title: "Done", text: "The complaint is cured" };
+  const remark = `Cost ${amount(cost)} · the plan's next step`;
+  if (action === "service") return { title: "Do next", text: "Call for service", remark };
+  if (action !== "repair") return asking(model, step, symptom);
+  const controls = answers(label, [["Repair done", { repaired: variable }]]);
+  return { title: "Repair next", text: label, remark, controls, skip: { declined: variable } };
 }
 
 function verdict({ faults: [leader], no_fault: none }) {
-  const [label, p] = none > leader.probability ? ["No modelled fault", none] : [leader.label, leader.probability];
-  const why = p >= CONFIDENCE ? "That is enough to act on." : "No test that is left is worth its cost.";
-  return [html("p.asked", {}, label), html("p", {}, html("strong", {}, `${percent(p)} likely.`), ` ${why}`)];
+  const [text, p] =
+    none > leader.probability ? ["No modelled fault", none] : [leader.label, leader.probability];
+  const reason =
+    p >= CONFIDENCE ? "That is enough to act on." : "No test that is left is worth its cost.";
+  return { title: "Verdict", text, remark: `${percent(p)} likely. ${reason}` };
 }
 
-/** `chosen` names a test to ask about in place of the best one, and `choose` sets it. */
-export function questionCard(model, report, events, chosen, choose) {
-  const tests = report.tests ?? [];
-  const repaired = events.some((event) => "repaired" in event);
-  const settled = report.faults[0].probability >= CONFIDENCE;
-  const best = settled ? undefined : tests.find((test) => test.bits > LEAST_BITS_PER_COST * test.cost);
-  const test = tests.find(({ variable }) => variable === chosen) ?? best;
-  const others = tests.filter((other) => other !== test).map(({ variable, label }) => [variable, label]);
+function advice(model, report, symptom, chosen) {
+  const { tests, repair_plan: plan, faults, omitted } = report;
+  const test = tests?.find(({ variable }) => variable === chosen);
+  if (test) return asking(model, test, symptom);
+  if (plan) return following(model, plan.next, symptom);
+  if (!tests)
+    return {
+      title: "Check next",
+      text: "The tests cannot be ranked",
+      remark: sentence(omitted.tests),
+    };
+  const best = tests.find(({ bits, cost }) => bits > LEAST_BITS_PER_COST * cost);
+  return best && faults[0].probability < CONFIDENCE
+    ? asking(model, best, symptom)
+    : verdict(report);
+}
+
+/** `chosen` names a test to ask about in place of the advised one, and `choose` sets it. */
+export function questionCard(model, report, { events, symptom }, chosen, choose) {
+  const { title, text, remark, controls, skip } = advice(model, report, symptom, chosen);
+  const tests = (report.tests ?? []).map(({ variable, label }) => [variable, label]);
   return card(
     "question",
-    test ? "Check next" : repaired ? "Verdict, after repairs" : "Verdict",
-    report.tests ? (test ? asking(model, test) : verdict(report)) : html("p", {}, report.omitted.tests),
+    title,
+    html("p.asked", {}, text),
+    remark && html("p.muted", {}, remark),
+    controls,
     html(
       "div.actions",
       {},
-      test && button("Skip", () => record({ skipped: test.variable }), { "data-key": "skip" }),
+      skip && button("Skip", () => record(skip), { "data-key": "skip" }),
       button("Undo", undo, { disabled: events.length === 0, "data-key": "undo" }),
-      others.length > 0 && menu("Another test", [["", "Another test…"], ...others], "", choose),
+      tests.length > 0 && menu("Another test", [["", "Another test…"], ...tests], "", choose),
     ),
   );
 }

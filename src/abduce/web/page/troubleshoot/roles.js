@@ -8,8 +8,13 @@ export function rolesCard(model, faults) {
   const keep = (pairs) => go({ faults: pairs.length ? JSON.stringify(pairs) : null });
   const states = html("div.chips");
   function offer(name) {
-    const left = model.variable(name).states.filter((s) => !faults.some(([v, t]) => v === name && t === s));
-    fill(states, left.map((state) => button(`Add ${state}`, () => keep([...faults, [name, state]]))));
+    const left = model
+      .variable(name)
+      .states.filter((s) => !faults.some(([v, t]) => v === name && t === s));
+    fill(
+      states,
+      left.map((state) => button(`Add ${state}`, () => keep([...faults, [name, state]]))),
+    );
   }
   const line = ([name, state], position) =>
     html(
@@ -23,9 +28,18 @@ export function rolesCard(model, faults) {
   return card(
     "roles",
     "What counts as a fault",
-    html("p", {}, 'This model marks no faults. Choose their states here, or write role = "fault" in its file.'),
+    html(
+      "p",
+      {},
+      'This model marks no faults. Choose their states here, or write role = "fault" in its file.',
+    ),
     faults.length > 0 && html("ul.rows", {}, faults.map(line)),
-    menu("Variable", model.variables.map((variable) => [variable.name, variable.title]), name, offer),
+    menu(
+      "Variable",
+      model.variables.map((variable) => [variable.name, variable.title]),
+      name,
+      offer,
+    ),
     states,
   );
 }
@@ -33,5 +47,7 @@ export function rolesCard(model, faults) {
 /** The pairs as the server takes them. */
 export function faultyStates(faults) {
   const groups = Map.groupBy(faults, ([name]) => name);
-  return Object.fromEntries([...groups].map(([name, pairs]) => [name, pairs.map(([, state]) => state)]));
+  return Object.fromEntries(
+    [...groups].map(([name, pairs]) => [name, pairs.map(([, state]) => state)]),
+  );
 }

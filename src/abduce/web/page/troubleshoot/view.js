@@ -1,4 +1,4 @@
-// The Troubleshoot view: a question, the faults, the case so far and the repair plan.
+// The Troubleshoot view: a question, the faults, the repair plan and the case so far.
 
 import { ask, latestOnly } from "../api.js";
 import { asDocument } from "../case.js";
@@ -10,75 +10,105 @@ import { planCard, planOptions } from "./plan.js";
 import { questionCard } from "./question.js";
 import { faultyStates, rolesCard } from "./roles.js";
 
-const QUICK_PARTS = ["tests", "no_fault", "conflict"];
-
 function doubt({ sentence }) {
-  return html("section.notice.doubt", { role: "status" }, html("h2", {}, "Hard to believe"), html("p", {}, sentence));
+  const heading = html("h2", {}, "Hard to believe");
+  return html("section.notice.doubt", { role: "status" }, heading, html("p", {}, sentence));
 }
 
 export function troubleshootView(model) {
+  const hasRoles = model.summary.roles.fault.length > 0;
   const [left, right] = [html("div.column"), html("div.column")];
   const element = html("div.page.troubleshoot", {}, left, right);
-  // Until the answer comes, a quick second click would answer the same question again.
-  let waiting = false;
-  element.addEventListener("click", (event) => waiting && event.stopPropagation(), { capture: true });
   const [latest, latestReasons] = [latestOnly(), latestOnly()];
-  let here, faults, question, report, error, plan, chosenTest, opened, allFaults;
+  let here, faults, report, error, waiting;
+  // The visitor's choices that are no part of the case. Until they choose, the leader is open.
+  let [chosenTest, opened, all] = [null, {}, false];
 
-  const diagnose = (more) => ask(model.id, "diagnose", { ...question, ...more });
+  // Until the reply comes, a quick second click would answer the same question again.
+  element.addEventListener("click", (event) => waiting && event.stopPropagation(), true);
+
+  function diagnose(more) {
+    const roles = hasRoles ? {} : { faults: faultyStates(faults) };
+    return ask(model.id, "diagnose", { case: asDocument(here.events), ...roles, ...more });
+  }
 
   function render() {
+    if (waiting) return;
     const { events } = here;
-    const choices = { open, all: allFaults, showAll: () => ((allFaults = true), render()) };
-    const choose = (name) => ((chosenTest = name), render());
     fill(
       left,
       error && refusal(error, model, events),
       report?.conflict && doubt(report.conflict),
-      report && questionCard(model, report, events, chosenTest, choose),
-      historyCard(model, events),
-      model.summary.roles.fault.length === 0 && rolesCard(model, faults),
+      report && [
+        questionCard(model, report, here, chosenTest, chooseTest),
+        planCard(model, here, report),
+      ],
+      !hasRoles && rolesCard(model, faults),
     );
-    fill(right, report && [faultsCard(model, report, events, choices), planCard(model, here, plan)]);
+    fill(
+      right,
+      report && faultsCard(model, report, events, { open, all, showAll }),
+      historyCard(model, events),
+    );
+  }
+
+  function chooseTest(name) {
+    chosenTest = name;
+    render();
+  }
+
+  function showAll() {
+    all = true;
+    render();
+  }
+
+  /** A part that cannot be had leaves the rest of the report standing. */
+  const optional = (part, more) =>
+    diagnose(more).catch(({ message }) => ({ omitted: { [part]: message } }));
+
+  function add(part, reply) {
+    report = {
+      ...report,
+      [part]: reply[part],
+      omitted: { ...report.omitted, [part]: reply.omitted?.[part] },
+    };
   }
 
   async function open(fault) {
     opened = fault;
-    const { why } = await latestReasons(fault ? diagnose({ parts: [], why: [fault] }).catch(() => ({})) : {});
-    report &&= { ...report, why };
+    add("why", await latestReasons(fault ? optional("why", { parts: [], why: [fault] }) : {}));
     render();
   }
 
-  /** The intervals and the plan can take a while, so the next question does not wait for them. */
-  async function addSlowParts() {
+  async function fetchReport() {
+    const why = opened && here.events.length > 0 ? [opened] : [];
     const options = planOptions(model, here);
-    try {
-      const whole = await latest(diagnose(options));
-      report = { ...whole, why: report.why };
-      plan = { steps: whole.repair_plan, trouble: whole.omitted.repair_plan };
-    } catch (refused) {
-      plan = { trouble: refused.message };
-    }
-    render();
+    const quick = diagnose({ parts: ["tests", "no_fault", "conflict"], why });
+    const plan = options ? optional("repair_plan", { ...options, parts: ["repair_plan"] }) : {};
+    const replies = await latest(Promise.all([quick, plan]));
+    report = replies[0];
+    add("repair_plan", replies[1]);
   }
 
   async function update(next) {
-    if (next.faults !== here?.faults) opened = undefined;
-    [here, faults, chosenTest] = [next, JSON.parse(next.faults ?? "[]"), null];
-    question = { case: asDocument(here.events), faults: faults.length ? faultyStates(faults) : null };
-    const why = opened === null || here.events.length === 0 ? [] : [opened ?? {}];
-    waiting = true;
+    if (next.faults !== here?.faults) opened = {};
+    [here, faults] = [next, JSON.parse(next.faults ?? "[]")];
+    [report, error, chosenTest, waiting] = [null, null, null, true];
+    element.classList.add("waiting");
     latestReasons(null);
     try {
-      const ready = faults.length > 0 || model.summary.roles.fault.length > 0;
-      [report, error] = [await latest(ready ? diagnose({ parts: QUICK_PARTS, why }) : null), null];
+      await (hasRoles || faults.length > 0 ? fetchReport() : latest(null));
     } catch (refused) {
-      [report, error] = [null, refused];
+      error = refused;
     }
     waiting = false;
-    plan = { ...plan, stale: true };
+    element.classList.remove("waiting");
     render();
-    if (report) await addSlowParts();
+    if (report && model.learned) {
+      // These take many draws, so the next question does not wait for them.
+      add("intervals", await latest(optional("intervals", {})));
+      render();
+    }
   }
 
   return { element, update };
