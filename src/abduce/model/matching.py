@@ -1,8 +1,12 @@
 """Matching what people write to the names of variables and states."""
 
+import math
+import unicodedata
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal, InvalidOperation
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from numbers import Real
 from typing import Generic, TypeVar
 
@@ -22,8 +26,8 @@ _Key = TypeVar("_Key")
 
 
 def folded(text: str) -> str:
-    """Text without its case and surrounding space."""
-    return text.strip().casefold()
+    """Text without its case and surrounding space, and with its accents composed."""
+    return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 def number_in(text: str) -> Decimal | None:
@@ -49,6 +53,29 @@ def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, Real) and value != value) or repr(value) == "<NA>"
 
 
+def intervals(edges: Iterable[float]) -> tuple[str, ...]:
+    """The states that cut the numbers at these rising edges.
+
+    >>> intervals([1.5, 3.0])
+    ('(-inf, 1.5)', '[1.5, 3)', '[3, inf)')
+    """
+    return _spanning([repr(float(edge) + 0.0).removesuffix(".0") for edge in edges])
+
+
+def _spanning(ends: Sequence[str]) -> tuple[str, ...]:
+    starts = ["(-inf", *(f"[{end}" for end in ends)]
+    return tuple(f"{start}, {end})" for start, end in zip(starts, [*ends, "inf"], strict=True))
+
+
+def _edges_of(states: Sequence[str]) -> tuple[float, ...] | None:
+    """The edges between the states, if all are intervals in the notation above, with no gap."""
+    ends = [state.partition(", ")[2].removesuffix(")") for state in states[:-1]]
+    if tuple(states) != _spanning(ends):
+        return None
+    edges = tuple(math.nan if (n := number_in(end)) is None else float(n) for end in ends)
+    return edges if all(a < b for a, b in pairwise((-math.inf, *edges, math.inf))) else None
+
+
 class _Positions(Generic[_Key]):
     """Where each key stands among keys that may repeat."""
 
@@ -68,6 +95,8 @@ class StateMatcher:
     >>> states = StateMatcher(("no", "yes"))
     >>> [states.code(value, "hp") for value in ("yes", " NO", True, 0.0, "?")]
     [1, 0, 1, 0, -1]
+    >>> StateMatcher(intervals([1.5, 3])).code("2.25", "pressure")
+    1
     """
 
     def __init__(self, states: Sequence[str]) -> None:
@@ -80,6 +109,8 @@ class StateMatcher:
         self._by_meaning = _Positions(meanings if is_pair else [])
         self.yes = meanings.index(True) if is_pair else None
         """The code of the state that means yes, if the states are a yes/no pair."""
+        self.edges = _edges_of(states)
+        """Where one state ends and the next begins, if the states are `intervals`."""
 
     def code(self, value: object, variable: str) -> int:
         """The position of the state that `value` means, or `BLANK`."""
@@ -94,6 +125,7 @@ class StateMatcher:
             or self._by_text.of(folded(text))
             or self._by_number.of(number_in(text))
             or self._by_meaning.of(meaning_of(text))
+            or self._by_interval(text)
         )
         if len(matches) == 1:
             return matches[0]
@@ -103,7 +135,10 @@ class StateMatcher:
             raise AbduceError(f"{shown} could be any of the states {candidates} of {variable}")
         if is_blank(value):
             return BLANK
-        raise AbduceError(f"no state {shown} in {variable}; {mend(text, self._states)}")
+        hint = mend(text, self._states)
+        if self.edges is not None:
+            hint = f"give a finite number, or one of {listing(map(repr, self._states))}"
+        raise AbduceError(f"no state {shown} in {variable}; {hint}")
 
     def state_code(self, value: object, variable: str) -> int:
         """Like `code`, where a blank makes no sense."""
@@ -111,6 +146,11 @@ class StateMatcher:
         if code == BLANK:
             raise AbduceError(f"no state {value!r} in {variable}; {mend('', self._states)}")
         return code
+
+    def _by_interval(self, text: str) -> list[int]:
+        if self.edges is None or (number := number_in(text)) is None:
+            return []
+        return [bisect_right(self.edges, float(number))]
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,138 @@
+"""`abduce learn`."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from abduce.cli import arguments
+from abduce.cli.arguments import Texts, option
+from abduce.cli.output import show, show_json
+from abduce.errors import AbduceError
+
+
+def learn(
+    cases: arguments.CasesPath,
+    output: Annotated[
+        str, option("OUT", "The model file to write, such as model.toml.", "--output", "-o")
+    ],
+    search: Annotated[
+        str | None, option("S", "ordering, hill-climbing or tan. [default: ordering]")
+    ] = None,
+    score: Annotated[str | None, option("S", "bic, k2, bdeu or bdeu=SIZE. [default: bic]")] = None,
+    target: Annotated[str | None, option("V", "tan: the class.", "--target", "-t")] = None,
+    effort: Annotated[float | None, option("X", "ordering: X times the usual work.")] = None,
+    arc_cost: Annotated[float | None, option("X", "Taken off the score for each arc.")] = None,
+    require: Annotated[Texts, option("'A->B'", "An arc to keep. Repeat for more.")] = None,
+    forbid: Annotated[Texts, option("'A->B'", "An arc to rule out. Repeat for more.")] = None,
+    tier: Annotated[
+        Texts, option("V,V", "A tier; repeat, causes first. No arc leads to an earlier one.")
+    ] = None,
+    max_parents: Annotated[int | None, option("N", "The most parents of a variable.")] = None,
+    fault: Annotated[
+        Texts, option("V[=STATES]", "A fault column; STATES is a,b or all. Repeat for more.")
+    ] = None,
+    bins: Annotated[
+        Texts,
+        option("[V=]N", "Bins for measurements; or V=N, or edges as in V=1.5,3. [default: 4]"),
+    ] = None,
+    categorical: Annotated[Texts, option("V", "A column of states. Repeat for more.")] = None,
+    exclude: Annotated[Texts, option("V", "A column to leave out. Repeat for more.")] = None,
+    blank: Annotated[
+        Texts,
+        option("[V=]STATE", "What a blank means in a column, or in all: a state, or not-observed."),
+    ] = None,
+    prior: Annotated[float | None, option("N", "The pseudo-count of a cell. [default: 1]")] = None,
+    confidence: Annotated[
+        int | None, option("N", "Also count how often each arc is found in N resamples.")
+    ] = None,
+    seed: arguments.Seed = 0,
+    threads: arguments.Threads = None,
+    as_json: arguments.AsJson = False,
+) -> None:
+    """Learn a model's arcs and probabilities from cases. An arc is no proof of a cause.
+
+    Example: abduce learn repairs.csv --fault pump --forbid 'noise->pump' -o machine.toml
+    """
+    from abduce.formats import save
+    from abduce.learning.structure import Learner
+    from abduce.model.text import printable
+
+    arguments.check_model_output(output)
+    options = arguments.options_given(
+        search=search or ("tan" if target else None),
+        score=None if score is None else _score(score),
+        target=target,
+        effort=effort,
+        arc_cost=arc_cost,
+        require=[*map(_arc, require or ())],
+        forbid=[*map(_arc, forbid or ())],
+        tiers=[text.split(",") for text in tier or ()],
+        max_parents=max_parents,
+        faults=_faults(fault or []),
+        bins=_for_all_or_by_name(bins, "--bins", _binning),
+        categorical=_names(categorical),
+        exclude=_names(exclude),
+        blanks=_for_all_or_by_name(blank, "--blank", str),
+        prior=prior,
+    )
+    learner = Learner(cases, seed=seed, threads=threads, **options)
+    support = None if confidence is None else learner.confidence(confidence)
+    network = learner.network()
+    save(network, output)
+    report, variables = network.fit_report, network.variables.values()
+    assert report is not None
+    if as_json:
+        document = {
+            "output": output,
+            "states": {variable.name: variable.states for variable in variables},
+            "parents": {variable.name: variable.parents for variable in variables},
+            "confidence": None if support is None else support.to_dict(),
+        }
+        show_json(document | report.to_dict())
+        return
+    parts = [network, report, *filter(None, [support]), f"Wrote {printable(output)}"]
+    show("\n".join(map(str, parts)))
+
+
+def _names(texts: Texts) -> list[str]:
+    return [name for text in texts or () for name in text.split(",")]
+
+
+def _arc(text: str) -> tuple[str, str]:
+    parent, arrow, child = text.partition("->")
+    if not (parent and arrow and child):
+        raise AbduceError(f"an arc is written 'parent->child', in quotes, not {text!r}")
+    return parent, child
+
+
+def _faults(texts: list[str]) -> dict[str, list[str] | None]:
+    faults: dict[str, list[str] | None] = {}
+    for name, sign, states in (text.partition("=") for text in texts):
+        if sign:
+            faults[name] = [*(faults.get(name) or ()), *states.split(",")]
+        else:
+            faults = dict.fromkeys(name.split(",")) | faults
+    return faults
+
+
+def _for_all_or_by_name(texts: Texts, flag: str, parse: Callable[[str], Any]) -> Any:
+    settings = [text.rpartition("=") for text in texts or ()]
+    by_name = {name: parse(value) for name, _, value in settings}
+    if len(by_name) < len(settings) or ("" in by_name and len(by_name) > 1):
+        raise AbduceError(f"give {flag} either once for all columns, or once for each by name")
+    return by_name.get("", by_name or None)
+
+
+def _binning(text: str) -> int | list[float]:
+    try:
+        return int(text) if text.isdigit() else [*map(float, text.removesuffix(",").split(","))]
+    except ValueError:
+        raise AbduceError(f"--bins takes a count, or edges such as 1.5,3, not {text!r}") from None
+
+
+def _score(text: str) -> Any:
+    from abduce.learning.estimates import BDeu
+    from abduce.model.matching import number_in
+
+    name, _, size = text.partition("=")
+    number = number_in(size)
+    return BDeu(float(number)) if name.lower() == "bdeu" and number is not None else text

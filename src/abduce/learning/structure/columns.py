@@ -1,0 +1,81 @@
+"""Telling what a column holds: states, measurements, or nothing to learn from."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from abduce.cases.source import MAX_STATES_SHOWN
+from abduce.cases.spelling import POINT_EITHER_WAY, either_way, respelled
+from abduce.cases.values import BadCell, among, indexed, plain_numbers
+from abduce.errors import AbduceError
+from abduce.model.matching import is_blank, number_in
+from abduce.runtime.arrays import Floats
+
+_FEW_VALUES = 20  # Up to this many whole numbers or words are states.
+_FEW_FRACTIONS = 6
+_NEARLY_ALL = 0.9
+_IDENTIFIER_NAME = re.compile(r"(?i:^index|(^|[\W_])(id|uuid|serial|no\.?|nr\.?))$|[a-z]I[dD]$")
+
+
+def measurements_in(column: pl.Series, decimal_comma: bool) -> Floats | None:
+    """A column's numbers, less the blanks, if they are too varied to be states."""
+    if column.n_unique() <= _FEW_FRACTIONS:
+        return None
+    try:
+        numbers = numbers_in(column, decimal_comma)
+    except BadCell:
+        plain = plain_numbers(column, decimal_comma=True)
+        plain = plain[~np.isnan(plain)]
+        if len(np.unique(plain)) > max(_FEW_VALUES, _NEARLY_ALL * column.n_unique()):
+            raise  # A slip among measurements must not turn them into a thousand states.
+        return None
+    most = _FEW_VALUES if _are_whole(numbers) else _FEW_FRACTIONS
+    return numbers if len(np.unique(numbers)) > most else None
+
+
+def numbers_in(column: pl.Series, decimal_comma: bool) -> Floats:
+    """A column's numbers, less the blanks. Anything else in it is a `BadCell`."""
+    numbers = plain_numbers(column, decimal_comma)
+    others = np.flatnonzero(np.isnan(numbers))
+    with among(others):
+        values, indices = indexed(column[others])
+        spelled = []
+        for position, value in enumerate(values):
+            try:
+                spelled.append(_number(value, decimal_comma))
+            except AbduceError as error:
+                if (cells := indices == position).any():
+                    raise BadCell(int(cells.argmax()), error) from None
+                spelled.append(np.nan)
+    numbers[others] = np.array([*spelled, np.nan])[indices]
+    return numbers[~np.isnan(numbers)]
+
+
+def is_identifier(column: pl.Series, measurements: Floats | None) -> bool:
+    """Whether a column seems to tell cases or machines apart, and not to describe them."""
+    is_named_so = _IDENTIFIER_NAME.search(column.name.strip()) is not None
+    if measurements is None:
+        distinct, filled = column.n_unique() - column.has_nulls(), column.count()
+        is_varied = distinct > min(max(_FEW_VALUES, filled / 2), MAX_STATES_SHOWN)
+        return is_varied or (is_named_so and distinct == filled > 2)
+    if not _are_whole(measurements):
+        return False
+    steps = np.diff(np.sort(measurements))
+    is_counter = steps.mean() < 2 or (np.diff(measurements) > 0).all()
+    return is_named_so or bool(is_counter and steps.all())
+
+
+def _are_whole(numbers: Floats) -> bool:
+    return bool((numbers == np.floor(numbers)).all())
+
+
+def _number(value: object, decimal_comma: bool) -> float:
+    if is_blank(value):
+        return np.nan
+    if decimal_comma and POINT_EITHER_WAY.match(str(value)):
+        raise either_way(str(value))
+    number = number_in(respelled(str(value), decimal_comma))
+    if number is None or not np.isfinite(float(number)):
+        raise AbduceError(f"{value!r} stands among measurements, but is not a finite number")
+    return float(number)

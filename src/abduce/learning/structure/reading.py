@@ -1,0 +1,188 @@
+"""From a table that comes with no model to variables and their codes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from abduce.cases import Cases, CaseSource, open_cases
+from abduce.cases.log import Blanks, Log, Shown
+from abduce.cases.source import MAX_STATES_SHOWN
+from abduce.cases.spelling import states_shown
+from abduce.cases.values import check_type, values_used
+from abduce.errors import AbduceError, listing, located, warn
+from abduce.learning.binning import Binning, binned_states, checked_binning
+from abduce.learning.structure.columns import is_identifier, measurements_in, numbers_in
+from abduce.model.matching import BLANK, is_blank
+from abduce.model.space import Names, StateSpace
+from abduce.model.variable import Variable
+from abduce.runtime.arrays import Ints
+
+DEFAULT_BINS = 4
+
+_NO_CASES = "there are no cases under the header to learn from"
+
+Bins = int | Mapping[str, Binning]
+"""The number of bins for each column of measurements, or how to bin some columns by name."""
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A whole table in memory.
+
+    Attributes:
+        codes: Shape (variables, rows), with blanks.
+        left_out: The columns that were found to hold nothing to learn from.
+    """
+
+    space: StateSpace
+    codes: Ints
+    left_out: tuple[str, ...]
+
+
+def read_table(
+    cases: Cases, bins: Bins, categorical: Names, exclude: Names, blanks: Blanks
+) -> Coded:
+    """A variable for each column that is of use. See `Learner` for the arguments."""
+    source = _opened(cases)
+    headers = source.space
+    with located("exclude"):
+        excluded = headers.resolve(exclude or ())
+    with located("categorical"):
+        as_states = headers.resolve(categorical or ())
+    with located("bins"):
+        by_name = bins if isinstance(bins, Mapping) else {}
+        binnings = {headers.variable(k).name: checked_binning(v) for k, v in by_name.items()}
+        usual = DEFAULT_BINS if isinstance(bins, Mapping) else checked_binning(bins)
+    if both := [name for name in as_states if name in binnings]:
+        raise AbduceError(f"{listing(both)} cannot be both binned and categorical")
+
+    names = [name for name in headers.variables if name not in excluded]
+    declared = {k: v for k, v in _declared_states(cases).items() if k not in binnings}
+    reader = _Reader(source, Log.of(headers, None, None, blanks), usual, binnings, as_states)
+    found = reader.variables([name for name in names if name not in declared])
+    found |= {name: Variable(name, states) for name, states in declared.items()}
+    if not (variables := [found[name] for name in names if name in found]):
+        with source.in_errors():
+            raise AbduceError("; ".join(["there is no column to learn from", *reader.remarks()]))
+    log = replace(reader.log, space=StateSpace(variables))
+    codes = np.hstack([codes for codes, _ in log.cases(source)])
+    with source.in_errors():
+        _check_blanks(log, codes)
+    for remark in reader.remarks():
+        warn(remark)
+    return Coded(log.space, codes, (*reader.identifiers, *reader.empty))
+
+
+def _opened(cases: Cases) -> CaseSource:
+    """A table with a variable for each column, as yet with no states. A matrix's are x0, x1, ..."""
+    names = []
+    if isinstance(cases, np.ndarray) and cases.dtype.names is None:
+        if cases.ndim != 2:
+            raise AbduceError(f"a matrix of cases needs rows and columns, not shape {cases.shape}")
+        names = [f"x{position}" for position in range(cases.shape[1])]
+    source = open_cases(cases, StateSpace(map(Variable, names)))
+    with source.in_errors():
+        space = StateSpace(map(Variable, source.columns))
+    return source.over(space)
+
+
+def _declared_states(cases: Cases) -> dict[str, Sequence[str]]:
+    """The categories of a frame's Enum or pandas categorical columns, seen or not, in order."""
+    declared: dict[str, Sequence[str]] = {}
+    if isinstance(cases, pl.DataFrame):
+        types = cases.schema.items()
+        declared = {k: v.categories.to_list() for k, v in types if isinstance(v, pl.Enum)}
+    elif type(cases).__module__.startswith("pandas"):
+        for header, dtype in cases.dtypes.items():
+            if dtype.name == "category":
+                values = [str(value) for value in dtype.categories.tolist() if not is_blank(value)]
+                # pandas makes a category of each spelling that it meets.
+                if len(states_shown(values[: MAX_STATES_SHOWN + 1], False)) == len(values):
+                    declared[str(header)] = values
+    return {
+        name: states for name, states in declared.items() if 0 < len(states) <= MAX_STATES_SHOWN
+    }
+
+
+class _Reader:
+    """Finds the states of columns, and notes the columns that it leaves out."""
+
+    def __init__(
+        self,
+        source: CaseSource,
+        log: Log,
+        usual: Binning,
+        binnings: Mapping[str, Binning],
+        categorical: Sequence[str],
+    ) -> None:
+        self.log, self._source = log, source
+        self._usual, self._binnings, self._categorical = usual, binnings, categorical
+        self.identifiers: list[str] = []
+        self.empty: list[str] = []
+
+    def variables(self, names: Sequence[str]) -> dict[str, Variable]:
+        if not names:
+            return {}
+        batches = [batch.carried for batch in self._source.batches([], names)]
+        frame, found = pl.concat(batches, how="vertical_relaxed"), {}
+        if not frame.height:
+            with self._source.in_errors():
+                raise AbduceError(_NO_CASES)
+        for column in frame:
+            with self._source.naming_cell(0, column.name):
+                if (variable := self._variable(column)) is not None:
+                    found[column.name] = variable
+        return found
+
+    def remarks(self) -> list[str]:
+        causes = {
+            "look like identifiers (to keep one, bin it or call it categorical)": self.identifiers,
+            "are empty": self.empty,
+        }
+        return [
+            f"left out the columns that {cause}: {listing(map(repr, names))}"
+            for cause, names in causes.items()
+            if names
+        ]
+
+    def _variable(self, column: pl.Series) -> Variable | None:
+        name, comma = column.name, self._source.decimal_comma
+        check_type(column)
+        if name in self._binnings:
+            return Variable(name, binned_states(numbers_in(column, comma), self._binnings[name]))
+        if name not in self._categorical:
+            measurements = measurements_in(column, comma)
+            if is_identifier(column, measurements):
+                self.identifiers.append(name)
+                return None
+            if measurements is not None:
+                return Variable(name, binned_states(measurements, self._usual))
+        if column.n_unique() > MAX_STATES_SHOWN:
+            raise AbduceError(
+                f"the column {name!r} has more than {MAX_STATES_SHOWN:,} different values, too "
+                "many for states; group them"
+            )
+        values = {value for value in values_used(column) if not is_blank(value)}
+        if not values:
+            self.empty.append(name)
+            return None
+        with self._source.in_errors():
+            return self.log.with_states(Variable(name), Shown({name: values}, comma))
+
+
+def _check_blanks(log: Log, codes: Ints) -> None:
+    """Blanks are taken to be random. A column that holds only what was found is far from that."""
+    if codes.max(initial=BLANK) == BLANK:
+        raise AbduceError(_NO_CASES)
+    if codes.min() != BLANK:
+        return
+    for variable, row in zip(log.space.variables.values(), codes, strict=True):
+        seen, name = row[row != BLANK], variable.name
+        if name not in log.blanks and 0 < 2 * len(seen) < len(row) and seen.min() == seen.max():
+            raise AbduceError(
+                f"the column {name!r} is mostly blank and otherwise holds only "
+                f"{variable.states[seen[0]]!r}: what does a blank mean there? Name a state, as in "
+                f"blanks={{{name!r}: 'no'}} or --blank {name}=no, or else 'not observed'"
+            )
