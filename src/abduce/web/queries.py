@@ -6,6 +6,7 @@ from fastapi import APIRouter
 
 from abduce.diagnosis import Diagnosis, diagnose
 from abduce.diagnosis.records import plain
+from abduce.diagnosis.repair import advise
 from abduce.errors import TooCostly
 from abduce.inference.classic.pearl import Pearl
 from abduce.inference.classic.sum_product import SumProduct
@@ -63,12 +64,17 @@ def messages(entry: Chosen, question: MessagesQuestion) -> Reply:
         return Reply(method(engine.model).trace(findings).to_dict())
 
 
+def _advice(found: Diagnosis) -> dict[str, Any]:
+    step, reason = advise(found)
+    return {"step": plain(step), "reason": reason}
+
+
 def _some(found: Diagnosis, parts: list[Part]) -> dict[str, Any]:
     omitted: dict[str, str] = {}
     document = {"faults": plain(found.faults), "findings": dict(found.findings), "omitted": omitted}
     for part in dict.fromkeys(parts):
         try:
-            document[part] = plain(getattr(found, part))
+            document[part] = _advice(found) if part == "advice" else plain(getattr(found, part))
         except TooCostly as error:
             document[part], omitted[part] = None, str(error)
     return document

@@ -19,7 +19,9 @@ _MOST_REPAIRS = 50  # Each adds a copy of much of the network.
 _Value = str | bool | int | float
 _Finding = _Value | set[_Value] | dict[str, StrictFloat] | None
 
-Part = Literal["explanations", "no_fault", "tests", "repair_plan", "conflict", "intervals"]
+Part = Literal[
+    "advice", "explanations", "no_fault", "tests", "repair_plan", "conflict", "intervals"
+]
 
 
 class Question(BaseModel):
@@ -104,7 +106,10 @@ class DiagnosisQuestion(Question):
     symptom: str | dict[str, _Finding] | None = None
     service_cost: StrictFloat | None = None
     explanations: Annotated[int, Field(le=100)] = 5
-    parts: list[Part] | None = Field(None, description="What to give beside the faults, or all.")
+    parts: list[Part] | None = Field(
+        None,
+        description="What to give beside the faults. By default, all but the advice.",
+    )
     why: list[Suspect] = Field([], max_length=20, description="Faults to weigh the findings for.")
 
     @property

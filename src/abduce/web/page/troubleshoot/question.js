@@ -4,10 +4,6 @@ import { record, undo } from "../address.js";
 import { button, card, html, menu } from "../dom.js";
 import { amount, percent, sentence } from "../words.js";
 
-// The same rule for stopping that `evaluate` scores.
-const CONFIDENCE = 0.95;
-const LEAST_BITS_PER_COST = 0.01;
-
 const answers = (label, choices) =>
   html(
     "div.answers",
@@ -43,31 +39,22 @@ function following(model, step, symptom) {
 function verdict({ faults: [leader], no_fault: none }) {
   const [text, p] =
     none > leader.probability ? ["No modelled fault", none] : [leader.label, leader.probability];
-  const reason =
-    p >= CONFIDENCE ? "That is enough to act on." : "No test that is left is worth its cost.";
-  return { title: "Verdict", text, remark: `${percent(p)} likely. ${reason}` };
+  return { title: "Verdict", text, remark: `${percent(p)} likely. No more tests are advised.` };
 }
 
-function advice(model, report, symptom, chosen) {
-  const { tests, repair_plan: plan, faults, omitted } = report;
-  const test = tests?.find(({ variable }) => variable === chosen);
+function nextAction(model, report, symptom, chosen) {
+  const { tests, repair_plan: plan, advice, omitted } = report;
+  const asked = chosen ?? (plan ? null : advice?.step?.variable);
+  const test = tests?.find(({ variable }) => variable === asked);
   if (test) return asking(model, test, symptom);
   if (plan) return following(model, plan.next, symptom);
-  if (!tests)
-    return {
-      title: "Check next",
-      text: "The tests cannot be ranked",
-      remark: sentence(omitted.tests),
-    };
-  const best = tests.find(({ bits, cost }) => bits > LEAST_BITS_PER_COST * cost);
-  return best && faults[0].probability < CONFIDENCE
-    ? asking(model, best, symptom)
-    : verdict(report);
+  if (advice) return verdict(report);
+  return { title: "Check next", text: "No advice", remark: sentence(omitted.advice) };
 }
 
 /** `chosen` names a test to ask about in place of the advised one, and `choose` sets it. */
 export function questionCard(model, report, { events, symptom }, chosen, choose) {
-  const { title, text, remark, controls, skip } = advice(model, report, symptom, chosen);
+  const { title, text, remark, controls, skip } = nextAction(model, report, symptom, chosen);
   const tests = (report.tests ?? []).map(({ variable, label }) => [variable, label]);
   return card(
     "question",

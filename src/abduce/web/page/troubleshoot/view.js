@@ -83,7 +83,7 @@ export function troubleshootView(model) {
   async function fetchReport() {
     const why = opened && here.events.length > 0 ? [opened] : [];
     const options = planOptions(model, here);
-    const quick = diagnose({ parts: ["tests", "no_fault", "conflict"], why });
+    const quick = diagnose({ parts: ["advice", "tests", "no_fault", "conflict"], why });
     const plan = options ? optional("repair_plan", { ...options, parts: ["repair_plan"] }) : {};
     const replies = await latest(Promise.all([quick, plan]));
     report = replies[0];
