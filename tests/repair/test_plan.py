@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from abduce import AbduceError, Engine, Network, NoisyMax, Variable, example
+from abduce import AbduceError, Engine, Network, NoisyMax, TooCostly, Variable, example
 from abduce.diagnosis.case import Case
 from abduce.diagnosis.repair import belief, plan_repairs
 
@@ -109,7 +109,7 @@ def test_the_figures_are_true_of_awkward_models_in_the_middle_of_a_job(seed, Rul
     rng = np.random.default_rng(seed)
     for attempt in range(1000):
         network = random_network(1000 * seed + attempt, most_variables=6)
-        symptom = network.topological_order[-1]
+        symptom = network.topological_order[-1 - seed % 2 * (len(network.variables) > 1)]
         causes = [n for n in sorted(network.ancestors(symptom)) if len(network.states(n)) > 1]
         if symptom in causes and len(causes) > 2:
             break
@@ -122,7 +122,9 @@ def test_the_figures_are_true_of_awkward_models_in_the_middle_of_a_job(seed, Rul
     seen = Engine(network).sample(1, seed=seed)[symptom][0]
     rules, history = Rules(network, (symptom, seen), 30), ((symptom, seen),)
     assert_true_to_the_rules(rules, history)
-    assert_true_to_the_rules(rules, (*history, (faults[0], None)))
+    for fault in faults:
+        history += ((fault, None),)
+        assert_true_to_the_rules(rules, history)
 
 
 def two_faults(**test):
@@ -203,6 +205,11 @@ def test_dozens_of_faults_and_a_hundred_tests():
     plan = plan_repairs(engine, case.observe("t7", "yes"), "s", 500)
     assert next(step.variable for step in plan.sequence if step.action == "repair") == "f7"
     assert not plan.exact
+
+
+def test_the_memory_limit_holds():
+    with pytest.raises(TooCostly, match="memory"):
+        plan_repairs(Engine(COFFEE.model, memory="1MB"), BAD_COFFEE, "ta", 150)
 
 
 def test_a_plan_is_plain_data_and_pickles():

@@ -15,6 +15,7 @@ from abduce.diagnosis.repair.guess import Guess
 from abduce.diagnosis.repair.job import Job
 from abduce.diagnosis.repair.worlds import Worlds, conditional, redrawn
 from abduce.model import graph
+from abduce.model.evidence import Evidence
 from abduce.model.variable import Variable
 from abduce.runtime.arrays import Floats, Ints
 
@@ -41,7 +42,13 @@ def belief_for(job: Job) -> tuple[Belief, Guess]:
     random = np.random.default_rng(0)  # The same case always gets the same plan.
     names = _tracked(job)
     shape = [len(job.network.variables[name].states) for name in names]
-    if math.prod(shape) <= MOST_WORLDS:
+    is_small = math.prod(shape) <= MOST_WORLDS
+    rows = job.outcomes[-1].stop + 4 * len(job.parts) + len(names)
+    limits = job.now.rows(Evidence.of(job.now.model, None), (), ()).direct.limits
+    limits.check_result(
+        16 * rows * (math.prod(shape) if is_small else SAMPLE_SIZE), "use fewer tests"
+    )
+    if is_small:
         weights = job.now.joint(names, job.findings).values.ravel()
         worlds = dict(zip(names, np.indices(shape).reshape(len(shape), -1), strict=True))
         guess = Guess(job, worlds, weights, random)
@@ -61,8 +68,9 @@ def _tracked(job: Job) -> list[str]:
         for check in job.checks
         if check.role != "fault" and check.parents and not network.children(check.name)
     }
+    drawn = {job.symptom.name, *implied, *job.changeable}
     inputs = {
-        name: variable.parents if name in implied or name in job.changeable else ()
+        name: variable.parents if name in drawn else ()
         for name, variable in network.variables.items()
     }
     needed = graph.reachable(inputs, [variable.name for variable in (*job.faults, *job.checks)])
@@ -123,9 +131,10 @@ class _Pool:
         self._job, self._names, self._guess, self._random = job, names, guess, random
         outcomes = [(names.index(c.name), s) for c in job.checks for s in range(len(c.states))]
         self.rows, self.states = np.array(outcomes).T
+        self._code_type = np.min_scalar_type(max(len(job.network.states(n)) for n in names))
 
     def belief(self, worlds: Worlds) -> "Sampled":
-        codes = np.array([worlds[name] for name in self._names], np.int32)
+        codes = np.array([worlds[name] for name in self._names], self._code_type)
         return Sampled(self, codes, self._guess.traits(worlds))
 
     def after_repair(self, codes: Ints, part: int) -> "Sampled":

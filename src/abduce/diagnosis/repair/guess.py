@@ -15,7 +15,7 @@ from abduce.diagnosis.roles import cost_of
 from abduce.runtime.arrays import Floats, Ints
 
 _TRIALS = 128
-_TINY = 1e-300
+_TINY = 1e-100
 
 # The rows of traits. After them come each part's share of the blame, and then its presence.
 MASS, ANY_FAULT, LUCK, _PARTS = range(4)
@@ -38,7 +38,11 @@ class Guess:
         present = faults_in(worlds, self._job.faults)
         effects = present * self._strengths[:, None]
         luck = np.prod(1 - effects, axis=0)
-        blame = effects[self._rows] * ((1 - luck) / (effects.sum(axis=0) + _TINY))
+        # No part gets the blame where a fault that cannot be repaired would keep up the symptom.
+        curable = np.prod(1 - np.delete(effects, self._rows, axis=0), axis=0) - luck
+        blame = effects[self._rows] * (
+            np.maximum(curable, 0) / (effects[self._rows].sum(axis=0) + _TINY)
+        )
         return np.vstack(
             [np.ones(len(luck)), present.any(axis=0), luck, blame, present[self._rows]]
         )

@@ -1,6 +1,5 @@
 """The symptom to cure, and all that may still be done about it."""
 
-import math
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -20,6 +19,8 @@ from abduce.runtime.arrays import Bools
 
 Symptom = str | Mapping[str, Any]
 """A finding that is the complaint, as "ta=no" or {"ta": "no"}, or the name of one in the case."""
+
+_DEAREST = 1e100
 
 
 class Job:
@@ -110,8 +111,10 @@ def _checked_price(price: object) -> float:
             "a repair plan needs the price of calling for service: give --service-cost "
             "(in Python, service_cost=)"
         )
-    if not isinstance(price, Real) or not 0 <= float(price) < math.inf:
-        raise AbduceError(f"the service cost must be a number, 0 or more, not {price!r}")
+    if not isinstance(price, Real) or not 0 <= float(price) <= _DEAREST:
+        raise AbduceError(
+            f"the service cost must be a number from 0 to {_DEAREST:g}, not {price!r}"
+        )
     return float(price)
 
 

@@ -10,9 +10,11 @@ from abduce.diagnosis.repair.guess import ANY_FAULT, Guess
 from abduce.diagnosis.repair.job import Job
 from abduce.diagnosis.roles import cost_of
 from abduce.runtime.arrays import Floats
+from abduce.runtime.threads import spans
 
 _BREADTH = 6
 _ROUNDING = 1e-12
+_UNTHREADED_PRODUCT = 2**18
 
 
 @dataclass(slots=True, eq=False)
@@ -66,12 +68,12 @@ class Mover:
         """The moves, and the number of multiplications that it took to find them."""
         job, guess, symptom = self._job, self._guess, self._job.outcomes[0]
         weights, likelihoods, traits = belief.arrays()
-        chances = likelihoods @ weights
-        by_symptom = (likelihoods[symptom] * weights) @ traits.T
+        chances = _inner(likelihoods, weights[None])[:, 0]
+        by_symptom = _inner(likelihoods[symptom] * weights, traits)
         may_be_cured = unseen & 1
         if may_be_cured:  # Only the worlds that would still show the symptom need more work.
             weights = weights * (job.complaint @ likelihoods[symptom])
-        by_outcome = likelihoods @ (traits * weights).T
+        by_outcome = _inner(likelihoods, traits * weights)
         whole = by_outcome[symptom].sum(axis=0)
         by_outcome[symptom] = by_symptom
         costs = guess.costs(np.vstack([by_outcome, guess.after_each_repair(whole)]), unrepaired)
@@ -108,6 +110,18 @@ class Mover:
         cures = tuple((b.outcome, b.probability) for b in outcomes if not complaint[b.outcome])
         remains = float(traits[~complaint, ANY_FAULT].sum())
         return Move("symptom", 0, self._check_costs.item(0), persists, cures, remains)
+
+
+def _inner(left: Floats, right: Floats) -> Floats:
+    """Each row of one times each row of the other, in pieces too small for BLAS to share out.
+
+    On a busy machine, waking its threads takes a hundred times as long as such a product.
+    """
+    step = max(1, _UNTHREADED_PRODUCT // (len(left) * len(right)))
+    product = np.zeros((len(left), len(right)))
+    for span in spans(left.shape[1], step):
+        product += left[:, span] @ right[:, span].T
+    return product
 
 
 def _cheapest(costs: Floats, allowed: int) -> list[int]:

@@ -13,7 +13,7 @@ from abduce.diagnosis.repair.moves import Move
 from abduce.diagnosis.repair.plan import Outcome, RepairPlan, Step
 from abduce.diagnosis.repair.search import best_move
 from abduce.inference.engine import Engine
-from abduce.model.evidence import Evidence
+from abduce.model.evidence import Evidence, Findings
 from abduce.runtime.arrays import Floats
 
 _DONE = Step("done")
@@ -21,7 +21,7 @@ _WORTH_FOR_EXACTNESS = 0.01
 
 
 def plan_repairs(
-    engine: Engine, case: Case, symptom: Symptom, service_cost: float | None
+    engine: Engine, case: Case | Findings, symptom: Symptom, service_cost: float | None
 ) -> RepairPlan:
     """The cheapest way found to get a symptom seen cured, or else to call for service.
 
@@ -35,7 +35,7 @@ def plan_repairs(
             stands for the case's first finding on that variable.
         service_cost: The fixed price of handing the job to someone else.
     """
-    job = Job(engine, case, symptom, service_cost)
+    job = Job(engine, Case.of(engine.model, case), symptom, service_cost)
     name, complaint = job.symptom.name, tuple(compress(job.symptom.states, job.complaint))
     if job.is_cured:
         remains = _fault_present(job)
@@ -102,7 +102,7 @@ def _steps(job: Job, first: Move, is_whole: bool) -> Step:
         sequels += [(outcome, chance, _DONE) for outcome, chance in move.cures]
         outcomes = tuple(Outcome(states[o], min(p, 1.0), then) for o, p, then in sorted(sequels))
         check = job.checks[move.index]
-        action = "inspect" if check.role == "fault" else "test"
-        return Step(action, check.name, check.title, move.cost, outcomes)
+        about = check.name, check.title, move.cost, outcomes
+        return Step("inspect" if check.role == "fault" else "test", *about)
 
     return step(first)

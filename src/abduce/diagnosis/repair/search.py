@@ -20,7 +20,7 @@ _EFFORT_A_ROUND = 0.05
 
 # What guesses are multiplied by, and the share of the effort that is spent by each stage's end.
 # Dear guesses keep the search to the plan that it has; cheap ones make it try the rivals.
-_STAGES = ((1.3, 0.25), (0.85, 0.35), (1.3, 0.55))
+_STAGES = ((1.45, 0.25), (0.8, 0.35), (1.45, 0.55))
 _SETTLED = 0.004
 _TIE = 1e-9
 _RANKS = {"service": 0, "symptom": 1, "repair": 2, "check": 3}
@@ -46,7 +46,8 @@ def best_move(job: Job, belief: Belief, guess: Guess) -> Move:
         search.reprice(markup)
         search.deepen(share * effort)
     search.deepen(effort, may_switch=False)
-    if search.is_settled:  # Little is left to guess, so take the best plan that needs no guess.
+    # If little is left to guess, take the best plan that needs no guess. A sample has none.
+    if search.is_settled and belief.least_chance == 0:
         search.reprice(math.inf)
     search.complete_course()
     return search.root[0]
@@ -100,7 +101,7 @@ class _Search:
             place = self._follow(place, moves[0], branch)
         for moves in reversed(path):
             self._price(moves[0])
-            if may_switch:
+            if may_switch or moves[0].value > self._job.service_cost:
                 _put_best_first(moves)
 
     def _follow(self, place: _Place, move: Move, branch: Branch) -> _Place:
@@ -136,10 +137,17 @@ class _Search:
     def _price(self, move: Move) -> None:
         value, doubt = move.cost, 0.0
         for branch in move.branches:
-            rest = branch.then[0].value if branch.then else self._markup * (branch.guess + _TIE)
-            value += branch.probability * min(self._job.service_cost, rest)
+            rest = branch.then[0].value if branch.then else self._marked_up(branch.guess)
+            value += branch.probability * rest
             doubt += _doubt(branch)
         move.value, move.doubt = value, doubt
+
+    def _marked_up(self, guess: float) -> float:
+        """The markup multiplies the guess's odds against service, so it never prompts a call."""
+        service = self._job.service_cost
+        if guess >= service or self._markup == math.inf:
+            return service
+        return self._markup * guess / (1 + (self._markup - 1) * guess / service)
 
 
 def _doubt(branch: Branch) -> float:
