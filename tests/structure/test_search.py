@@ -81,7 +81,7 @@ def test_a_family_and_its_neighbours_get_the_textbook_scores(score):
         for name, row in zip(names, codes, strict=True)
     )
     problem = Score.of(score).problem(codes, Constraints.of(space))
-    for child, parents in [(0, set()), (1, {0, 3}), (3, {0, 1, 2}), (6, {1})]:
+    for child, parents in [(0, set()), (1, {0, 3}), (3, {0, 1, 5}), (5, {1, 2}), (6, {1})]:
         arcs = np.zeros((7, 7), bool)
         arcs[child, list(parents)] = True
         for other, found in enumerate(neighbours(problem, arcs, child)):

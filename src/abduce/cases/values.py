@@ -45,7 +45,7 @@ class Encoder:
             self._encode_values(column, variable, out)
             return
         # Measurements seldom repeat, so only the cells that are no plain numbers go value by value.
-        series = _as_text(column) if isinstance(column, Indexed) else column
+        series = as_series(column)
         numbers = plain_numbers(series, self._decimal_comma)
         out[:] = np.searchsorted(edges, numbers, side="right")
         others = np.flatnonzero(np.isnan(numbers))
@@ -167,7 +167,10 @@ def indexed(column: Column) -> Indexed:
 
 def check_type(column: pl.Series) -> None:
     """Refuse a column of lists and the like."""
-    if (dtype := column.dtype).is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
+    dtype = column.dtype
+    if dtype.is_nested() or isinstance(
+        dtype, pl.Object | pl.Binary | pl.Duration | pl.BaseExtension
+    ):
         first = int(np.argmax(column.is_not_null().to_numpy()))
         raise BadCell(first, f"a value of type {dtype} cannot be a state")
 
@@ -178,7 +181,10 @@ def values_used(column: Column) -> list[object]:
     return [cells.values[position] for position in sorted(_positions_used(cells))]
 
 
-def _as_text(column: Indexed) -> pl.Series:
+def as_series(column: Column) -> pl.Series:
+    """A column cell by cell. Indexed values become text."""
+    if not isinstance(column, Indexed):
+        return column
     texts = [None if value is None else str(value) for value in column.values]
     return pl.Series([*texts, None], dtype=pl.String)[column.indices.astype(np.int64)]
 

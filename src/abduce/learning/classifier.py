@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from abduce.cases.columns import state_column
 from abduce.cases.frames import frame_table
-from abduce.cases.table import Wanted
-from abduce.cases.values import Encoder, indexed
+from abduce.cases.table import Indexed, Wanted
+from abduce.cases.values import Encoder, as_series, indexed
 from abduce.errors import AbduceError, listing, mend, warn
 from abduce.inference.engine import Engine
 from abduce.learning.estimates import BDeu, Prior
@@ -131,8 +131,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         has_names = hasattr(self, "feature_names_in_")
         names = self.feature_names_in_ if has_names else [f"x{i}" for i in range(array.shape[1])]
         table = frame_table(given if hasattr(given, "columns") else array, names)
-        [cells] = table.batches(Wanted({}, table.columns))
-        return pl.DataFrame(dict(zip(names, cells.verbatim.values(), strict=True)))
+        [cells] = table.batches(Wanted(dict.fromkeys(table.columns, ())))
+        return pl.DataFrame(dict(zip(names, map(as_series, cells.states.values()), strict=True)))
 
     def _known(self, column: pl.Series) -> pl.Series:
         """A column with blanks in place of the values that are none of its variable's states."""
@@ -140,7 +140,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.unknown == "error" or matcher_for(states).edges is not None:
             return column
         encoder, (values, indices) = Encoder(states, decimal_comma=False), indexed(column)
-        codes, unknown = np.full(len(values) + 1, BLANK, np.int16), []
+        codes, unknown = np.full(len(values) + 1, BLANK), []
         for position in np.unique(indices[indices >= 0]):
             try:
                 codes[position] = encoder.code(values[position], name)
@@ -148,4 +148,4 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 unknown.append(repr(values[position]))
         if unknown:
             warn(f"{name}: took as blank the values that training never showed: {listing(unknown)}")
-        return state_column(name, states, codes[indices])
+        return as_series(Indexed(states, codes[indices])).alias(name)

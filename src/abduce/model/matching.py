@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal, InvalidOperation
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from numbers import Real
 from typing import Generic, TypeVar
@@ -13,6 +13,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from abduce.errors import AbduceError, listing, mend
+from abduce.runtime.caching import cached_property
 
 BLANK = -1
 """The code of a value that was not observed."""

@@ -52,4 +52,4 @@ def cached_row(problem: Problem, cache: Cache, families: Ints, row: int, child: 
         slots[slot, 0], slots[slot, 1] = key, cache.used[0]
         score_neighbours(problem, child, parents, cache.scores[cache.used[0]])
         cache.used[0] += 1
-    return slots[slot, 1]
+    return int(slots[slot, 1])

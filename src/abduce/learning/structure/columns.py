@@ -18,16 +18,16 @@ _NEARLY_ALL = 0.9
 _IDENTIFIER_NAME = re.compile(r"(?i:^index|(^|[\W_])(id|uuid|serial|no\.?|nr\.?))$|[a-z]I[dD]$")
 
 
-def measurements_in(column: pl.Series, decimal_comma: bool) -> Floats | None:
+def measurements_in(column: pl.Series, distinct: int, decimal_comma: bool) -> Floats | None:
     """A column's numbers, less the blanks, if they are too varied to be states."""
-    if column.n_unique() <= _FEW_FRACTIONS:
+    if distinct <= _FEW_FRACTIONS:
         return None
     try:
         numbers = numbers_in(column, decimal_comma)
     except BadCell:
         plain = plain_numbers(column, decimal_comma=True)
         plain = plain[~np.isnan(plain)]
-        if len(np.unique(plain)) > max(_FEW_VALUES, _NEARLY_ALL * column.n_unique()):
+        if len(np.unique(plain)) > max(_FEW_VALUES, _NEARLY_ALL * distinct):
             raise  # A slip among measurements must not turn them into a thousand states.
         return None
     most = _FEW_VALUES if _are_whole(numbers) else _FEW_FRACTIONS
@@ -52,11 +52,11 @@ def numbers_in(column: pl.Series, decimal_comma: bool) -> Floats:
     return numbers[~np.isnan(numbers)]
 
 
-def is_identifier(column: pl.Series, measurements: Floats | None) -> bool:
+def is_identifier(column: pl.Series, distinct: int, measurements: Floats | None) -> bool:
     """Whether a column seems to tell cases or machines apart, and not to describe them."""
     is_named_so = _IDENTIFIER_NAME.search(column.name.strip()) is not None
     if measurements is None:
-        distinct, filled = column.n_unique() - column.has_nulls(), column.count()
+        filled = column.count()
         is_varied = distinct > min(max(_FEW_VALUES, filled / 2), MAX_STATES_SHOWN)
         return is_varied or (is_named_so and distinct == filled > 2)
     if not _are_whole(measurements):
@@ -67,7 +67,7 @@ def is_identifier(column: pl.Series, measurements: Floats | None) -> bool:
 
 
 def _are_whole(numbers: Floats) -> bool:
-    return bool((numbers == np.floor(numbers)).all())
+    return bool(((numbers == np.floor(numbers)) & (np.abs(numbers) < 2**64)).all())
 
 
 def _number(value: object, decimal_comma: bool) -> float:

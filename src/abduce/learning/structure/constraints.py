@@ -93,7 +93,7 @@ def _against_tiers(space: StateSpace, tiers: Iterable[Names]) -> Bools:
             if tier_of.setdefault(name, number) != number:
                 raise AbduceError(f"{name} is in two of them")
     levels = np.array([tier_of.get(name, math.nan) for name in space.variables])
-    return np.less.outer(levels, levels)
+    return np.asarray(levels[:, None] < levels)
 
 
 def _listed(items: object) -> list[Any]:

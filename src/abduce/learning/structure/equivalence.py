@@ -17,7 +17,9 @@ def compelled(arcs: Bools, known: Bools) -> Bools:
     while True:
         loose = arcs & ~fixed
         either_way = loose | loose.T
-        forced = [arc for arc in np.argwhere(loose) if _is_forced(*arc, fixed, either_way, apart)]
+        forced = [
+            (c, p) for c, p in np.argwhere(loose) if _is_forced(c, p, fixed, either_way, apart)
+        ]
         if not forced:
             return fixed
         fixed[tuple(np.transpose(forced))] = True

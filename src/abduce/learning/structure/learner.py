@@ -105,7 +105,8 @@ class Learner:
             self._constraints = Constraints.of(space, require, forbid, tiers, max_parents, target)
             with located("faults"):
                 self._variables = {**space.variables, **_as_faults(space, faults or ())}
-            priors_by_name(space, prior)  # A bad one is refused before the search.
+            if prior is not None:  # A bad one is refused before the search.
+                priors_by_name(Network(space.variables.values()), prior)
         except AbduceError as error:
             if left_out := self._table.left_out:
                 error.args = (f"{error} (left out as identifiers or empty: {listing(left_out)})",)
@@ -156,7 +157,7 @@ class Learner:
         """One for each arc of a resample's graph, split where it could point either way."""
         cases, constraints = self._cases.shape[1], self._constraints
         random = np.random.default_rng([self._seed, resample + 1])
-        drawn = self._cases.take(random.integers(cases, size=cases), axis=1)
+        drawn = np.asarray(self._cases.take(random.integers(cases, size=cases), axis=1))
         arcs = self._search.run(drawn, constraints, random)
         fixed = compelled(arcs, constraints.required | ~constraints.allowed.T)
         loose = arcs & ~fixed

@@ -19,6 +19,7 @@ _U = np.uint64
 _MOST_SHOVES = 4
 _ROUNDS_A_GAMBLE = 2
 # A slide is only tried, or is made, or is made and leaves the families that it changed stale.
+# They are NumPy's integers, as Numba would compile a kernel anew for each of Python's.
 _TRY, _DRIFT, _SHOVE = np.arange(3)
 
 
@@ -100,7 +101,7 @@ def _slide(
     mover: int,
     stop: int,
     totals: Floats,
-    mode: int,
+    mode: np.integer[Any],
 ) -> None:
     """Move a variable to `stop`, or as near as required arcs let it, noting each place's gain."""
     order, rank, families, scores = state.order, state.rank, state.families, state.scores
@@ -145,8 +146,8 @@ def _climb(
     row: int,
     child: int,
     parent: int,
-    forced: int,
-    mode: int,
+    forced: int | np.integer[Any],
+    mode: np.integer[Any],
 ) -> float:
     """Change a row of families, and return its score: toggle `parent` unless that is the child,
     add the `forced` best parents whatever they cost, then toggle the best one while that helps.

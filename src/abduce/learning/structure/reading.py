@@ -92,12 +92,13 @@ def _declared_states(cases: Cases) -> dict[str, Sequence[str]]:
     """The categories of a frame's Enum or pandas categorical columns, seen or not, in order."""
     declared: dict[str, Sequence[str]] = {}
     if isinstance(cases, pl.DataFrame):
-        types = cases.schema.items()
-        declared = {k: v.categories.to_list() for k, v in types if isinstance(v, pl.Enum)}
+        for column in cases:
+            if isinstance(dtype := column.dtype, pl.Enum) and column.null_count() < len(column):
+                declared[column.name] = dtype.categories.to_list()
     elif type(cases).__module__.startswith("pandas"):
-        for header, dtype in cases.dtypes.items():
-            if dtype.name == "category":
-                values = [str(value) for value in dtype.categories.tolist() if not is_blank(value)]
+        for header, series in cases.items():
+            if series.dtype.name == "category" and series.array.codes.max(initial=-1) >= 0:
+                values = [str(v) for v in series.dtype.categories.tolist() if not is_blank(v)]
                 # pandas makes a category of each spelling that it meets.
                 if len(states_shown(values[: MAX_STATES_SHOWN + 1], False)) == len(values):
                     declared[str(header)] = values
@@ -152,19 +153,20 @@ class _Reader:
         check_type(column)
         if name in self._binnings:
             return Variable(name, binned_states(numbers_in(column, comma), self._binnings[name]))
+        distinct = column.unique().drop_nulls()
         if name not in self._categorical:
-            measurements = measurements_in(column, comma)
-            if is_identifier(column, measurements):
+            measurements = measurements_in(column, len(distinct), comma)
+            if is_identifier(column, len(distinct), measurements):
                 self.identifiers.append(name)
                 return None
             if measurements is not None:
                 return Variable(name, binned_states(measurements, self._usual))
-        if column.n_unique() > MAX_STATES_SHOWN:
+        if len(distinct) > MAX_STATES_SHOWN:
             raise AbduceError(
                 f"the column {name!r} has more than {MAX_STATES_SHOWN:,} different values, too "
                 "many for states; group them"
             )
-        values = {value for value in values_used(column) if not is_blank(value)}
+        values = {value for value in values_used(distinct) if not is_blank(value)}
         if not values:
             self.empty.append(name)
             return None
