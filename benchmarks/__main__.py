@@ -10,7 +10,18 @@ import abduce
 from abduce.runtime.threads import thread_count
 from benchmarks.harness import Report
 
-SUITES = "inference start_up files algorithms learning diagnosis page uai scaling roofline".split()
+SUITES = [
+    "inference",
+    "start_up",
+    "files",
+    "algorithms",
+    "learning",
+    "diagnosis",
+    "page",
+    "uai",
+    "scaling",
+    "roofline",
+]
 
 
 def main() -> None:

@@ -15,6 +15,11 @@ from benchmarks.harness import ROOT
 from benchmarks.peers import Findings, Tables
 
 DATA = ROOT.parent / "shared" / "data"
+HEPAR = DATA / "formats/xdsl/problog__Hepar_II.xdsl"
+NETWORKS = (
+    *("asia", "alarm", "insurance", "hepar2", "win95pts", "pathfinder", "water", "andes", "pigs"),
+    *("mildew", "diabetes", "barley", "munin", "link", "munin1"),
+)
 
 
 @cache
@@ -24,7 +29,7 @@ def network_named(name: str) -> Network:
     return network
 
 
-def unpacked(name: str, folder: str) -> Path:
+def unpacked(name: str, folder: str | Path) -> Path:
     """A reference network as a plain BIF file, which every peer can open."""
     path = Path(folder) / f"{name}.bif"
     path.write_bytes(gzip.decompress((DATA / f"networks/{name}.bif.gz").read_bytes()))

@@ -7,10 +7,8 @@ import abduce
 from benchmarks.harness import Report, peer
 from benchmarks.peers import Findings, Tables
 from benchmarks.timing import time_a_case, timed
-from benchmarks.workloads import as_findings, flat, leaf_cases, network_named, tables_of
+from benchmarks.workloads import NETWORKS, as_findings, flat, leaf_cases, network_named, tables_of
 
-NETWORKS = "asia alarm insurance hepar2 win95pts pathfinder water andes pigs".split()
-NETWORKS += "mildew diabetes barley munin link munin1".split()
 _RESULT_BYTES = 10**9
 _PEER_SECONDS = 60
 

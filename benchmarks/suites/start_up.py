@@ -6,10 +6,7 @@ import tempfile
 from collections.abc import Sequence
 
 from benchmarks.harness import COMMAND, PEERS, VERSUS, Finished, Report, child
-from benchmarks.workloads import as_findings, leaf_cases, network_named, unpacked
-
-NETWORKS = "asia alarm insurance hepar2 win95pts pathfinder water andes pigs".split()
-NETWORKS += "mildew diabetes barley munin".split()
+from benchmarks.workloads import NETWORKS, as_findings, leaf_cases, network_named, unpacked
 
 _PYAGRUM = """
 import json, sys, pyagrum
@@ -25,7 +22,7 @@ def run(report: Report) -> None:
     report.table("A fresh process", *VERSUS)
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
-        for name in report.chosen(NETWORKS):
+        for name in report.chosen(NETWORKS[:-2]):  # The last two defeat pyAgrum.
             [case] = as_findings(leaf_cases(network_named(name), 1))
             arguments = unpacked(name, folder), *(f"{key}={state}" for key, state in case.items())
             ours = _typical([*COMMAND, "query", *arguments, "--json"])

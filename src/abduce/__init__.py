@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from abduce.learning import BDeu as BDeu
     from abduce.learning import Expert as Expert
     from abduce.learning import fit as fit
+    from abduce.learning.structure import arc_confidence as arc_confidence
+    from abduce.learning.structure import learn as learn
     from abduce.model.factor import Factor as Factor
     from abduce.model.factor_graph import FactorGraph as FactorGraph
     from abduce.model.network import Network as Network
@@ -56,11 +58,13 @@ _HOMES = {
     "TooCostly": "errors",
     "Variable": "model.variable",
     "VariableElimination": "inference.classic.elimination",
+    "arc_confidence": "learning.structure",
     "diagnose": "diagnosis",
     "draw": "drawing",
     "evaluate": "diagnosis.evaluation",
     "example": "examples",
     "fit": "learning",
+    "learn": "learning.structure",
     "load": "formats",
     "sample": "inference.sampling",
     "save": "formats",

@@ -5,11 +5,12 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from abduce.errors import AbduceError, closest, listing
 from abduce.model.matching import NameMatcher, folded
 from abduce.model.space import StateSpace
+from abduce.runtime.caching import cached_property
 
 HEAD_ROWS = 100
 """The header must be among this many rows at the top of a file."""

@@ -23,9 +23,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for (
-    _name
-) in ["demo", "fit", "learn", "query", "predict", "diagnose", "evaluate", "sample", "convert", "info", "draw", "serve"]:
+for _name in [
+    "demo",
+    "fit",
+    "learn",
+    "query",
+    "predict",
+    "diagnose",
+    "evaluate",
+    "sample",
+    "convert",
+    "info",
+    "draw",
+    "serve",
+]:
     try:
         app.command(no_args_is_help=_name not in ("demo", "serve"))(
             getattr(import_module(f"abduce.cli.{_name}"), _name)

@@ -4,7 +4,6 @@ import sys
 import webbrowser
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from threading import Thread
 from typing import Annotated
@@ -13,7 +12,7 @@ import typer
 
 from abduce.cli import arguments
 from abduce.cli.output import show, show_json
-from abduce.errors import AbduceError
+from abduce.runtime.extras import require
 
 
 def serve(
@@ -51,8 +50,8 @@ def serve(
 
     Example: abduce serve coffee
     """
-    if not all(map(find_spec, ("fastapi", "uvicorn", "pygraphviz"))):
-        raise AbduceError("the page needs the extra 'web': pip install 'abduce[web]'")
+    for module in ("fastapi", "uvicorn", "pygraphviz"):
+        require(module, "web")
     from abduce.examples import example, example_files
     from abduce.model.factor_graph import Model
     from abduce.web.app import create_app

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
@@ -33,6 +32,7 @@ from abduce.model.evidence import Evidence, Findings
 from abduce.model.network import Network
 from abduce.model.space import Names
 from abduce.model.variable import Variable
+from abduce.runtime.caching import cached_property
 from abduce.runtime.display import Displayable
 
 _PARTS = ("explanations", "no_fault", "tests", "repair_plan", "conflict", "intervals")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from abduce.errors import AbduceError, listing, mend
@@ -11,6 +10,7 @@ from abduce.model.matching import matcher_for
 from abduce.model.network import Network
 from abduce.model.space import Names
 from abduce.model.variable import Variable
+from abduce.runtime.caching import cached_property
 
 FaultNames = Names | Mapping[str, Any]
 """Variables, or for each its faulty state or states: None for the default, "all" for every one."""

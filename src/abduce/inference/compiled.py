@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from heapq import nsmallest
 
 import numpy as np
@@ -20,6 +20,7 @@ from abduce.planning.plan import Problem
 from abduce.planning.search import Stakes, candidate_plans
 from abduce.runtime import progress
 from abduce.runtime.arrays import Bools, Floats, Ints
+from abduce.runtime.caching import cached_property
 from abduce.runtime.threads import in_parallel, spans
 
 _LOG_SAFE_TOTAL = math.log(1e-250)

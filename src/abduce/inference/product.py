@@ -1,7 +1,6 @@
 """A model as the engine sees it: a product of tensors over numbered variables."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from abduce.model.network import Network
 from abduce.model.noisy_max import NoisyMax
 from abduce.model.space import StateSpace
 from abduce.model.variable import Variable
+from abduce.runtime.caching import cached_property
 
 
 class Product:

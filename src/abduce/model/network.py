@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -18,6 +18,7 @@ from abduce.model.tables import Family
 from abduce.model.text import aligned
 from abduce.model.variable import UNLEARNED, Variable
 from abduce.runtime.arrays import Floats
+from abduce.runtime.caching import cached_property
 
 
 class Network(StateSpace):

@@ -5,8 +5,9 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
+
+from abduce.runtime.caching import cached_property
 
 Scope = tuple[int, ...]
 Pair = tuple[int, int]

@@ -7,10 +7,10 @@ contractions. A node times its derivative is the joint weight of that node's var
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from abduce.planning.plan import Plan, Problem, Scope, as_float
+from abduce.runtime.caching import cached_property
 
 # Measured on one machine; they only need to rank the options and give a fair estimate.
 SECONDS_A_TERM = 0.25e-9

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from threading import Lock
 from typing import Annotated
 
@@ -14,6 +13,7 @@ from abduce.inference.engine import Engine
 from abduce.model.factor_graph import Model
 from abduce.model.network import Network
 from abduce.model.summary import Summary
+from abduce.runtime.caching import cached_property
 from abduce.web.settings import Settings
 
 MOST_UPLOADS = 8

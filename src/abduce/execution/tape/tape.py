@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from abduce.execution.tape.kernels import run_case, run_cases
 from abduce.model.matching import BLANK
 from abduce.runtime import progress
 from abduce.runtime.arrays import Floats, Ints, aligned_floats
+from abduce.runtime.caching import cached_property
 from abduce.runtime.jit import specialised
 from abduce.runtime.threads import in_parallel, spans
 

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from abduce.errors import AbduceError, counted, listing
@@ -12,6 +11,7 @@ from abduce.inference.posterior import Distribution, Posterior
 from abduce.model.factor import Factor
 from abduce.model.network import Network
 from abduce.model.text import aligned, printable, probability
+from abduce.runtime.caching import cached_property
 
 Node = str | int
 """A variable's name, or a factor's position in its graph."""

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate, pairwise
 
 from abduce.planning.plan import Scope
 from abduce.runtime.arrays import Floats
+from abduce.runtime.caching import cached_property
 
 
 @dataclass(frozen=True)
