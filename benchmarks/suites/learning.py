@@ -14,6 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 import abduce
 from abduce.cases import open_cases
+from abduce.learning.classifier import NetworkClassifier
 from abduce.model.space import StateSpace
 from benchmarks.harness import VERSUS, Report, bnlearn, peer
 from benchmarks.timing import timed
@@ -139,7 +140,7 @@ def _classification(report: Report, folder: Path) -> None:
         codes = OrdinalEncoder().fit_transform(words)
         forest = RandomForestClassifier(random_state=0)
         entrants = (
-            (abduce.NetworkClassifier(), features),
+            (NetworkClassifier(), features),
             (CategoricalNB(min_categories=codes.max(axis=0).astype(int) + 1), codes),
             (make_pipeline(OneHotEncoder(handle_unknown="ignore"), forest), words),
         )

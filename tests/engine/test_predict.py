@@ -1,4 +1,6 @@
 import math
+import multiprocessing
+import sys
 
 import numpy as np
 import pandas as pd
@@ -139,3 +141,23 @@ def test_a_result_too_large_for_memory_can_go_to_a_file(coffee, tmp_path):
     assert (summary.rows, summary.given) == (20_000, ("ls", "vp", "lo", "wv", "hp", "me", "ta"))
     expected = Engine(coffee).predict(cases).to_numpy()
     np.testing.assert_allclose(pl.read_parquet(tmp_path / "out.parquet"), expected, atol=1e-12)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_tables_can_be_answered_after_a_fork(coffee, tmp_path):
+    engine, cases = Engine(coffee), abduce.sample(coffee, 3000)
+    cases.write_csv(path := tmp_path / "cases.csv")
+    tables = [cases, cases.cast(pl.String), cases.to_pandas(), (cases == "yes").to_numpy(), path]
+    expected = engine.predict(path, "dp")["dp=yes"].to_numpy()
+
+    def answer():
+        for table in tables:
+            np.testing.assert_allclose(engine.predict(table, "dp")["dp=yes"].to_numpy(), expected)
+        with pytest.raises(AbduceError, match="'spawn' or 'forkserver'"):
+            engine.predict_to_file(cases, tmp_path / "out.csv")
+
+    child = multiprocessing.get_context("fork").Process(target=answer, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0

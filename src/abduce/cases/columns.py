@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
 import polars as pl
 
 from abduce.model.matching import BLANK
@@ -12,11 +11,11 @@ from abduce.runtime.arrays import Bools, Floats, Ints
 
 def state_column(name: str, states: tuple[str, ...], codes: Ints) -> pl.Series:
     """An Enum column of the states that `codes` stand for, with nulls for blanks."""
-    positions = pl.Series(codes)
+    enum = _states_as_enum(states)
     if codes.dtype.kind == "i" and codes.min(initial=0) == BLANK:
-        positions = positions.scatter(np.flatnonzero(codes == BLANK), None)
+        enum = enum.clone().append(enum.clear(1))  # Position -1 is then a null.
     # Indexing the states is several times faster than `cat.to`.
-    return _states_as_enum(states)[positions].alias(name)
+    return enum[pl.Series(codes)].alias(name)
 
 
 def number_columns(names: Sequence[str], numbers: Floats, null: Bools) -> list[pl.Series]:

@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 
 from abduce.cases.content import Content
-from abduce.cases.forks import queries_work
+from abduce.cases.forks import queries_are_safe
 from abduce.cases.headers import HEAD_ROWS, Header, HeaderMatcher, find_header
 from abduce.cases.records import Record, RecordTable
 from abduce.cases.table import Cells, Wanted
@@ -172,7 +172,7 @@ class _BlockReader:
 
     def read(self, block: bytes) -> pl.DataFrame | None:
         """All the columns of a block, or None if it is irregular."""
-        if self._dialect.padded_quotes or _has_lone_return(block) or not queries_work():
+        if self._dialect.padded_quotes or _has_lone_return(block) or not queries_are_safe():
             return None
         frame = self._parse(block, self._as_states)
         if frame is None and (frame := self._parse(block, self._as_text)) is not None:

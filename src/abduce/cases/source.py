@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
@@ -16,7 +16,6 @@ from abduce.cases.values import (
     Encoder,
     code_type,
     values_used,
-    with_enums_indexed,
 )
 from abduce.cases.weights import weights_in
 from abduce.errors import AbduceError, listing, mend
@@ -189,7 +188,7 @@ class CaseSource:
         first_row = 0
         with self.in_errors():
             for cells in self._table.batches(wanted):
-                yield first_row, replace(cells, states=with_enums_indexed(cells.states))
+                yield first_row, cells
                 first_row += cells.height
 
 

@@ -1,7 +1,8 @@
 """From the cells of a column to the codes of states, looking at each distinct value once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -131,48 +132,56 @@ def plain_numbers(column: pl.Series, decimal_comma: bool) -> Floats:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def with_enums_indexed(columns: Mapping[str, Column]) -> dict[str, Column]:
-    """The same columns. Opening up all the Enums in one query costs less than a query for each."""
-    types = {key: column.dtype for key, column in columns.items() if isinstance(column, pl.Series)}
-    enums = {key: dtype for key, dtype in types.items() if isinstance(dtype, pl.Enum)}
-    opened = dict(columns)
-    if enums:
-        frame = pl.DataFrame({key: columns[key] for key in enums}).select(pl.all().to_physical())
-        for (key, dtype), indices in zip(enums.items(), frame.get_columns(), strict=True):
-            opened[key] = _with_nulls(dtype.categories.to_list(), indices)
-    return opened
-
-
 def indexed(column: Column) -> Indexed:
-    """A column's distinct values and their places."""
+    """A column's distinct values and their places. It runs no Polars query: see `forks`."""
     if isinstance(column, Indexed):
         return column
     dtype = column.dtype
-    if dtype == pl.Boolean:
-        return _with_nulls([False, True], column.cast(pl.UInt8))
+    if isinstance(dtype, pl.Enum):
+        return _from_enum(column, dtype.categories.to_list())
     if column.null_count() == len(column):
         return Indexed([], np.full(len(column), -1, np.int8))
-    if dtype.is_integer():
-        low, high = column.min(), column.max()
-        if isinstance(low, int) and isinstance(high, int) and 0 <= low <= high < _BYTE_VALUES:
-            return _with_nulls(range(low, high + 1), column.cast(pl.UInt8) - low)
     check_type(column)
-    distinct = column.unique(maintain_order=True).drop_nulls()
-    positions = pl.int_range(len(distinct), dtype=_index_type(len(distinct)), eager=True)
-    indices = column.to_physical().replace_strict(distinct.to_physical(), positions, default=None)
+    is_number = dtype.is_integer() or dtype.is_float() or dtype == pl.Boolean
+    if is_number and (small := _from_small_numbers(column)) is not None:
+        return small
     # As text, a 32-bit 0.1 is still 0.1.
-    values = (distinct.fill_nan(None) if dtype.is_float() else distinct).cast(pl.String)
-    return _with_nulls(values.to_list(), indices)
+    text = column.cast(pl.String)
+    distinct = text.unique(maintain_order=True).drop_nulls()
+    return _from_enum(text.cast(pl.Enum(distinct)), distinct.to_list())
 
 
 def check_type(column: pl.Series) -> None:
-    """Refuse a column of lists and the like."""
+    """Refuse a column of values that cannot be states."""
     dtype = column.dtype
-    if dtype.is_nested() or isinstance(
-        dtype, pl.Object | pl.Binary | pl.Duration | pl.BaseExtension
-    ):
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
         first = int(np.argmax(column.is_not_null().to_numpy()))
         raise BadCell(first, f"a value of type {dtype} cannot be a state")
+
+
+def _from_enum(column: pl.Series, values: Sequence[object]) -> Indexed:
+    indices = column.to_physical()
+    if not indices.has_nulls():
+        return Indexed(values, indices.to_numpy())
+    # An Enum's type always has room for one more code than it has values.
+    blank = pl.Series([len(values)], dtype=indices.dtype)
+    return Indexed([*values, None], indices.zip_with(indices.is_not_null(), blank).to_numpy())
+
+
+def _from_small_numbers(column: pl.Series) -> Indexed | None:
+    """Whole numbers that fit in a byte are their own places. None if the column has others."""
+    low, high = cast(tuple[float, float], (column.min(), column.max()))
+    if not 0 <= low <= high < _BYTE_VALUES:
+        return None
+    kind = bool if column.dtype == pl.Boolean else int
+    values = [*[None] * int(low), *map(kind, range(int(low), int(high) + 1)), None]
+    if column.has_nulls():
+        column = column.cast(pl.Float64)
+    numbers = column.to_numpy()
+    if numbers.dtype.kind == "f":
+        numbers = np.where(np.isnan(numbers), len(values) - 1, numbers)
+    indices = numbers.astype(np.uint8)
+    return Indexed(values, indices) if np.array_equal(indices, numbers) else None
 
 
 def values_used(column: Column) -> list[object]:
@@ -189,16 +198,5 @@ def as_series(column: Column) -> pl.Series:
     return pl.Series([*texts, None], dtype=pl.String)[column.indices.astype(np.int64)]
 
 
-def _index_type(values: int) -> pl.UInt8 | pl.Int32:
-    return pl.UInt8() if values <= _BYTE_VALUES else pl.Int32()
-
-
-def _with_nulls(values: Sequence[object], indices: pl.Series) -> Indexed:
-    if indices.has_nulls():
-        indices = indices.cast(_index_type(len(values))).fill_null(len(values))
-        values = [*values, None]
-    return Indexed(values, indices.to_numpy())
-
-
 def _positions_used(column: Indexed) -> set[int]:
-    return set(pl.Series(column.indices).unique().to_list()) - {-1}
+    return set(np.unique_values(column.indices).tolist()) - {-1}

@@ -3,12 +3,25 @@
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import abduce
+from abduce.cli import (
+    convert,
+    demo,
+    diagnose,
+    draw,
+    evaluate,
+    fit,
+    info,
+    learn,
+    predict,
+    query,
+    sample,
+    serve,
+)
 from abduce.cli.output import deferred_warnings, say
 from abduce.cli.progress_bars import progress_bars
 from abduce.errors import AbduceError
@@ -23,26 +36,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _name in [
-    "demo",
-    "fit",
-    "learn",
-    "query",
-    "predict",
-    "diagnose",
-    "evaluate",
-    "sample",
-    "convert",
-    "info",
-    "draw",
-    "serve",
-]:
-    try:
-        app.command(no_args_is_help=_name not in ("demo", "serve"))(
-            getattr(import_module(f"abduce.cli.{_name}"), _name)
-        )
-    except (ModuleNotFoundError, AttributeError):
-        pass
+for _command in (
+    *(demo.demo, fit.fit, learn.learn, query.query, predict.predict, diagnose.diagnose),
+    *(evaluate.evaluate, sample.sample, convert.convert, info.info, draw.draw, serve.serve),
+):
+    app.command()(_command)
 
 
 def _show_version(asked: bool) -> None:

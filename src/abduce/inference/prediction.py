@@ -25,7 +25,7 @@ from abduce.runtime.files import PathLike
 from abduce.runtime.threads import in_parallel, spans
 
 _BYTES_A_WRITE = 2**25
-_MERGING_SECONDS = 1e-4, 60e-9, 1e-9  # For a table, for each row, and for each number copied.
+_MERGING_SECONDS = 1e-4, 300e-9, 3e-9  # For a table, for each row, and for each number copied.
 _NUMBERS_A_TASK = 2**20
 
 

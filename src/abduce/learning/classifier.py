@@ -28,7 +28,7 @@ try:
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
-        "the classifier needs the extra 'sklearn': pip install 'abduce[sklearn]'"
+        "the classifier needs the extra 'sklearn': pip install '.[sklearn]'"
     ) from error
 
 _UNKNOWN = ("blank", "error")

@@ -17,8 +17,8 @@ from abduce.runtime.jit import specialised
 from abduce.runtime.threads import in_parallel, spans
 
 _LANES = 8
-_SECONDS_A_WORD = 0.25e-9  # Of the stream, for one case by itself.
-_SPEED_UP_OF_LANES = 3
+_SECONDS_A_WORD = 0.22e-9  # Of the stream, for one case by itself.
+_SPEED_UP_OF_LANES = 5
 _SECONDS_A_TASK = 0.002
 
 
