@@ -45,16 +45,20 @@ def marginals(
     return time_a_case(lambda case: _posteriors(engine, case, tables), cases, 0.7), first
 
 
-def most_probable(tables: Tables, cases: list[Findings]) -> tuple[float, float]:
+def most_probable(tables: Tables, cases: list[Findings]) -> tuple[float, list[Findings | None]]:
+    """It often ends in "Fatal error: Empty tensor". The time is then that until the error."""
     network = _network(tables)
     engine = gum.LazyPropagation(network)
     engine.setNumberOfThreads(1)
 
-    def explain(case: Findings) -> Any:
+    def explain(case: Findings) -> Findings | None:
         engine.setEvidence(case)
-        return engine.mpeLog2Posterior()
+        try:
+            return dict(engine.mpe().todict(withLabels=True))
+        except gum.FatalError:
+            return None
 
-    return time_a_case(explain, cases), 2 ** explain(cases[0])[1]
+    return time_a_case(explain, cases), list(map(explain, cases))
 
 
 def approximate(tables: Tables, findings: Findings, method: str, steps: int) -> tuple[float, Any]:

@@ -40,12 +40,19 @@ def _elimination(report: Report, name: str) -> float:
 def _most_probable(report: Report, name: str) -> None:
     network = network_named(name)
     cases, engine = as_findings(leaf_cases(network, 100)), abduce.Engine(network).compile()
-    theirs, probability = peer("agrum.most_probable", tables_of(network), cases)
-    report.check(
-        f"{name} explanation", engine.most_probable(cases[0])[0].probability / probability, 1
-    )
+    theirs, answers = peer("agrum.most_probable", tables_of(network), cases)
+    for case, answer in zip(cases, answers, strict=True):
+        best, by_dense_path = engine.most_probable(case)[0], engine.most_probable(case, k=2)[0]
+        report.check(f"{name} explanation", best.log_probability, by_dense_path.log_probability)
+        if answer is not None:  # Its assignment must be no better than ours.
+            mine, its = (
+                engine.marginals(a).log_evidence
+                for a in ({**case, **best.assignment}, answer | case)
+            )
+            report.check(f"{name} explanation against pyAgrum's", max(mine, its), mine)
     ours = time_a_case(engine.most_probable, cases)
-    report.versus(f"most probable explanation, {name}", ours, "pyAgrum", theirs, 10)
+    who = f"pyAgrum (fails on {answers.count(None)} of {len(cases)})"
+    report.versus(f"most probable explanation, {name}", ours, who, theirs, 10)
 
 
 def _loopy(report: Report, name: str) -> None:

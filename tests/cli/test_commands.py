@@ -111,7 +111,7 @@ def modules_loaded_by(*arguments):
 
 
 def test_quick_commands_load_no_slow_library():
-    assert modules_loaded_by("--help") & {"typer", "numpy", "rich"} == {"typer"}
+    assert modules_loaded_by("--help") & {"click", "numpy", "rich"} == {"click"}
     for command in ("query", "diagnose"):
         loaded = modules_loaded_by(command, "coffee", "hp=no", "--json")
         assert loaded & {"numpy", "numba", "polars"} == {"numpy"}

@@ -154,7 +154,9 @@ def indexed(column: Column) -> Indexed:
 def check_type(column: pl.Series) -> None:
     """Refuse a column of values that cannot be states."""
     dtype = column.dtype
-    if dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
+    if dtype.is_nested() or isinstance(
+        dtype, pl.Object | pl.Binary | pl.Duration | pl.BaseExtension
+    ):
         first = int(np.argmax(column.is_not_null().to_numpy()))
         raise BadCell(first, f"a value of type {dtype} cannot be a state")
 

@@ -1,13 +1,13 @@
 """The list of commands, and what surrounds every one: errors, warnings and progress."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
 
-import typer
+import click
 
-import abduce
 from abduce.cli import (
     convert,
     demo,
@@ -24,38 +24,29 @@ from abduce.cli import (
 )
 from abduce.cli.output import deferred_warnings, say
 from abduce.cli.progress_bars import progress_bars
+from abduce.cli.signature import command_of
 from abduce.errors import AbduceError
 
-_BAD_INPUT = 2
+_BAD_INPUT, _INTERRUPTED = 2, 130
 
-app = typer.Typer(
-    name="abduce",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for _command in (
+_COMMANDS = (
     *(demo.demo, fit.fit, learn.learn, query.query, predict.predict, diagnose.diagnose),
     *(evaluate.evaluate, sample.sample, convert.convert, info.info, draw.draw, serve.serve),
-):
-    app.command()(_command)
+)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"abduce {abduce.__version__}")
-        raise typer.Exit
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # In the order of use, not of the alphabet.
 
 
-@app.callback()
-def _before_any_command(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
+@click.group(
+    cls=_Commands,
+    commands=list(map(command_of, _COMMANDS)),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="abduce", message="abduce %(version)s")
+def app() -> None:
     """Learn a Bayesian network from a log of cases, and ask it what is wrong.
 
     MODEL is a file or the name of an example (coffee, burglary, wet-grass), and a FINDING is
@@ -65,12 +56,24 @@ def _before_any_command(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command, and exit with its status."""
+    if arguments is None:
+        # The process is ours. Collections while it starts and ends are a fifth of a quick query.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         with deferred_warnings(), progress_bars():
             try:
-                app(args=arguments, prog_name="abduce")
+                app(args=arguments, prog_name="abduce", standalone_mode=False)
             finally:
                 sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        print(error.format_message())
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "abduce"
+        say(f"error: {error.format_message()} See '{command} --help'.")
+        sys.exit(_BAD_INPUT)
+    except click.Abort:
+        sys.exit(_INTERRUPTED)
     except AbduceError as error:
         say(f"error: {error}")
         sys.exit(_BAD_INPUT)
@@ -82,3 +85,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
             say(f"error: {error}")
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or exiting would flush it.
         sys.exit(1)
+    sys.exit(0)

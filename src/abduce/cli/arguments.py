@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
+from abduce.cli.signature import Argument, Option
 from abduce.errors import AbduceError, closest, listing
 
 if TYPE_CHECKING:
@@ -17,15 +16,15 @@ if TYPE_CHECKING:
 Texts = list[str] | None
 
 ModelPath = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A model file, or the name of an example.")
+    str, Argument(metavar="MODEL", help="A model file, or the name of an example.")
 ]
 CasesPath = Annotated[
     str,
-    typer.Argument(metavar="CASES", help="A table with a row for each case; - is standard input."),
+    Argument(metavar="CASES", help="A table with a row for each case; - is standard input."),
 ]
 FindingTexts = Annotated[
     list[str] | None,
-    typer.Argument(
+    Argument(
         metavar="[FINDING]...",
         help="variable=state; variable=a,b for one of several states; variable=a:0.8,b:0.1 for "
         "likelihoods; or a UAI .evid file.",
@@ -33,15 +32,15 @@ FindingTexts = Annotated[
 ]
 Targets = Annotated[
     list[str] | None,
-    typer.Option("--target", "-t", metavar="V", help="A variable to ask about. Repeat for more."),
+    Option("--target", "-t", metavar="V", help="A variable to ask about. Repeat for more."),
 ]
 Interventions = Annotated[
     list[str] | None,
-    typer.Option("--do", metavar="V=STATE", help="Set a variable by intervening. Repeat for more."),
+    Option("--do", metavar="V=STATE", help="Set a variable by intervening. Repeat for more."),
 ]
 TableOutput = Annotated[
     str,
-    typer.Option(
+    Option(
         "--output",
         "-o",
         metavar="OUT",
@@ -49,24 +48,24 @@ TableOutput = Annotated[
         "standard output.",
     ),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="The seed of the random numbers.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
+Seed = Annotated[int, Option(metavar="N", help="The seed of the random numbers.")]
 Memory = Annotated[
     str | None,
-    typer.Option(metavar="SIZE", help="The memory limit, such as 8GB. [default: half of all]"),
+    Option(metavar="SIZE", help="The memory limit, such as 8GB. [default: half of all]"),
 ]
 Threads = Annotated[
-    int | None, typer.Option(metavar="N", help="The threads to use. [default: one a core]")
+    int | None, Option(metavar="N", help="The threads to use. [default: one a core]")
 ]
 TimeLimit = Annotated[
     float | None,
-    typer.Option(metavar="SECONDS", help="Refuse a query predicted to take longer. [default: 600]"),
+    Option(metavar="SECONDS", help="Refuse a query predicted to take longer. [default: 600]"),
 ]
 
 
 def option(metavar: str, text: str, *names: str) -> Any:
     """An option that takes a value."""
-    return typer.Option(*names, metavar=metavar, help=text)
+    return Option(*names, metavar=metavar, help=text)
 
 
 def model_at(path: str, interventions: Sequence[str] | None = None) -> "Model":

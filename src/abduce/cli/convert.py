@@ -2,17 +2,16 @@
 
 from typing import Annotated
 
-import typer
-
 from abduce.cli import arguments
 from abduce.cli.output import show, show_json
+from abduce.cli.signature import Argument
 
 
 def convert(
-    model: Annotated[str, typer.Argument(metavar="IN", help="A model file, or an example's name.")],
+    model: Annotated[str, Argument(metavar="IN", help="A model file, or an example's name.")],
     output: Annotated[
         str,
-        typer.Argument(
+        Argument(
             metavar="OUT",
             help="The file to write: .toml, .json, .bif, .xmlbif, .net, .xdsl, .dne, .dsc or .uai, "
             "with .gz after it to compress.",

@@ -2,13 +2,12 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from abduce.cli import arguments
 from abduce.cli.arguments import Texts, option
 from abduce.cli.interactive import interact
 from abduce.cli.output import show, show_json
 from abduce.cli.settings import Settings, faults_in, prices_in, settings_in
+from abduce.cli.signature import Option
 from abduce.errors import AbduceError
 from abduce.model.text import printable
 
@@ -32,7 +31,7 @@ def diagnose(
     symptom: Annotated[str | None, option("V[=STATE]", "Plan the repairs that cure it.")] = None,
     service_cost: Annotated[float | None, option("PRICE", "The price of calling service.")] = None,
     interactive: Annotated[
-        bool, typer.Option("--interactive", "-i", help="Ask the best question, one after another.")
+        bool, Option("--interactive", "-i", help="Ask the best question, one after another.")
     ] = False,
     case: Annotated[
         str | None, option("FILE", "A saved case. --interactive resumes it and keeps it saved.")

@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-import typer
-
 from abduce.cli import arguments
 from abduce.cli.output import show, show_json
+from abduce.cli.signature import Option
 from abduce.errors import AbduceError
 from abduce.model.text import printable
 
@@ -16,7 +15,7 @@ def draw(
     *,
     output: Annotated[
         str,
-        typer.Option(
+        Option(
             "--output",
             "-o",
             metavar="OUT",
@@ -24,13 +23,13 @@ def draw(
         ),
     ],
     only: Annotated[
-        list[str] | None, typer.Option(metavar="V", help="A variable to show. Repeat for more.")
+        list[str] | None, Option(metavar="V", help="A variable to show. Repeat for more.")
     ] = None,
     steps: Annotated[
-        int, typer.Option(metavar="N", help="Show too what is within N arrows of --only.")
+        int, Option(metavar="N", help="Show too what is within N arrows of --only.")
     ] = 0,
-    states: Annotated[bool, typer.Option(help="Show each state with its bar.")] = True,
-    positions: Annotated[bool, typer.Option(help="Keep the model file's positions.")] = True,
+    states: Annotated[bool, Option(help="Show each state with its bar.")] = True,
+    positions: Annotated[bool, Option(help="Keep the model file's positions.")] = True,
     do: arguments.Interventions = None,
     memory: arguments.Memory = None,
     threads: arguments.Threads = None,

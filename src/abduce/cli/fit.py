@@ -2,18 +2,17 @@
 
 from typing import Annotated
 
-import typer
-
 from abduce.cli import arguments, settings
 from abduce.cli.arguments import Texts, option
 from abduce.cli.output import show, show_json
+from abduce.cli.signature import Argument, Option
 
 
 def fit(
     model: arguments.ModelPath,
     cases: Annotated[
         list[str],
-        typer.Argument(
+        Argument(
             metavar="CASES...",
             help="Tables with a row for each case, or globs; - is standard input.",
         ),
@@ -39,7 +38,7 @@ def fit(
     weight: Annotated[
         str | None, option("COLUMN", "The column with the cases that each row stands for.")
     ] = None,
-    update: Annotated[bool, typer.Option("--update", help="Add to the model's counts.")] = False,
+    update: Annotated[bool, Option("--update", help="Add to the model's counts.")] = False,
     fixed: Annotated[Texts, option("V", "Keep this variable's table. Repeat for more.")] = None,
     latent: Annotated[Texts, option("V", "A variable never recorded. Repeat for more.")] = None,
     blank: Annotated[
@@ -61,7 +60,7 @@ def fit(
     max_iterations: Annotated[int | None, option("N", "EM: when to give up.")] = None,
     tolerance: Annotated[float | None, option("X", "EM: the change to stop at.")] = None,
     trace: Annotated[
-        bool, typer.Option("--trace", help="EM: show each iteration's log-likelihood.")
+        bool, Option("--trace", help="EM: show each iteration's log-likelihood.")
     ] = False,
     memory: arguments.Memory = None,
     threads: arguments.Threads = None,

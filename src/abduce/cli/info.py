@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-import typer
-
 from abduce.cli import arguments
 from abduce.cli.output import show, show_json
+from abduce.cli.signature import Option
 from abduce.errors import AbduceError, listing
 from abduce.model.text import printable
 
@@ -15,14 +14,14 @@ def info(
     findings: arguments.FindingTexts = None,
     target: arguments.Targets = None,
     blanket: Annotated[
-        str | None, typer.Option(metavar="V", help="Print this variable's Markov blanket instead.")
+        str | None, Option(metavar="V", help="Print this variable's Markov blanket instead.")
     ] = None,
     separated: Annotated[
         tuple[str, str] | None,
-        typer.Option(metavar="A B", help="Say instead whether --given d-separates A from B."),
+        Option(metavar="A B", help="Say instead whether --given d-separates A from B."),
     ] = None,
     given: Annotated[
-        list[str] | None, typer.Option(metavar="V", help="For --separated. Repeat for more.")
+        list[str] | None, Option(metavar="V", help="For --separated. Repeat for more.")
     ] = None,
     memory: arguments.Memory = None,
     time_limit: arguments.TimeLimit = None,

@@ -41,12 +41,8 @@ def deferred_warnings() -> Iterator[None]:
     _warnings.clear()
     with warnings.catch_warnings(action="always", category=AbduceWarning):
         warnings.showwarning = lambda message, *_: _warnings.append(str(message))
-        try:
-            yield
-        except SystemExit as exit:
-            if not exit.code:
-                _flush_warnings()
-            raise
+        yield
+    _flush_warnings()
 
 
 def _flush_warnings() -> None:

@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-import typer
-
 from abduce.cli import arguments
 from abduce.cli.output import say, show, show_json
+from abduce.cli.signature import Option
 from abduce.errors import AbduceError, counted
 
 
@@ -16,7 +15,7 @@ def predict(
     target: arguments.Targets = None,
     given: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="V",
             help="A column to take as evidence. Repeat for more. [default: all that name a "
             "variable, except targets, faults and internal variables]",
@@ -24,13 +23,11 @@ def predict(
     ] = None,
     carry: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="A column to copy unchanged. Repeat for more."),
+        Option(metavar="COLUMN", help="A column to copy unchanged. Repeat for more."),
     ] = None,
     complete: Annotated[
         bool,
-        typer.Option(
-            "--complete", help="Write the table with its blanks' likeliest states instead."
-        ),
+        Option("--complete", help="Write the table with its blanks' likeliest states instead."),
     ] = False,
     do: arguments.Interventions = None,
     memory: arguments.Memory = None,

@@ -2,11 +2,10 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from abduce.cli import arguments
 from abduce.cli.arguments import option
 from abduce.cli.output import show, show_json
+from abduce.cli.signature import Option
 from abduce.errors import AbduceError, mend
 
 if TYPE_CHECKING:
@@ -30,14 +29,14 @@ def query(
         str | None,
         option("M", "auto, elimination, sum-product or pearl; or, approximate, loopy or sampling."),
     ] = None,
-    joint: Annotated[bool, typer.Option("--joint", help="The targets' joint table.")] = False,
+    joint: Annotated[bool, Option("--joint", help="The targets' joint table.")] = False,
     most_probable: Annotated[
         int | None,
         option("K", "The K likeliest assignments of the targets, or of all unobserved."),
     ] = None,
     do: arguments.Interventions = None,
     trace: Annotated[
-        bool, typer.Option("--trace", help="Show the steps of elimination, sum-product or pearl.")
+        bool, Option("--trace", help="Show the steps of elimination, sum-product or pearl.")
     ] = False,
     order: Annotated[
         str | None, option("O", "elimination: min-size, min-fill, weighted-min-fill or V,V,...")

@@ -2,17 +2,16 @@
 
 from typing import Annotated
 
-import typer
-
 from abduce.cli import arguments
 from abduce.cli.output import show, show_json
+from abduce.cli.signature import Option
 from abduce.errors import counted
 
 
 def sample(
     model: arguments.ModelPath,
     findings: arguments.FindingTexts = None,
-    n: Annotated[int, typer.Option("-n", "--cases", metavar="N", help="How many to draw.")] = 1000,
+    n: Annotated[int, Option("-n", "--cases", metavar="N", help="How many to draw.")] = 1000,
     output: arguments.TableOutput = "-",
     seed: arguments.Seed = 0,
     do: arguments.Interventions = None,

@@ -1,48 +1,46 @@
 """`abduce serve`."""
 
 import sys
-import webbrowser
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 from typing import Annotated
 
-import typer
-
 from abduce.cli import arguments
 from abduce.cli.output import show, show_json
+from abduce.cli.signature import Argument, Option
 from abduce.runtime.extras import require
 
 
 def serve(
     model: Annotated[
         str | None,
-        typer.Argument(metavar="[MODEL]", help="A model file or an example. [default: a choice]"),
+        Argument(metavar="[MODEL]", help="A model file or an example. [default: a choice]"),
     ] = None,
-    port: Annotated[int, typer.Option(metavar="N", help="0 picks a free one.")] = 8000,
+    port: Annotated[int, Option(metavar="N", help="0 picks a free one.")] = 8000,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other computers in.")
+        str, Option(metavar="ADDRESS", help="0.0.0.0 lets other computers in.")
     ] = "127.0.0.1",
     allow_host: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Another name for this server. Repeat for more."),
+        Option(metavar="NAME", help="Another name for this server. Repeat for more."),
     ] = None,
     uploads: Annotated[
         bool | None,
-        typer.Option(help="Whether clients may send files. [default: if only this computer can]"),
+        Option(help="Whether clients may send files. [default: if only this computer can]"),
     ] = None,
-    upload_limit: Annotated[str, typer.Option(metavar="SIZE", help="The largest file.")] = "100MB",
+    upload_limit: Annotated[str, Option(metavar="SIZE", help="The largest file.")] = "100MB",
     memory: Annotated[
         str | None,
-        typer.Option(metavar="SIZE", help="The limit of one query. [default: a sixteenth of all]"),
+        Option(metavar="SIZE", help="The limit of one query. [default: a sixteenth of all]"),
     ] = None,
     time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="The limit of one request's work.")
+        float, Option(metavar="SECONDS", help="The limit of one request's work.")
     ] = 30,
     browser: Annotated[
         bool | None,
-        typer.Option(help="Whether to open the page. [default: if run from a terminal]"),
+        Option(help="Whether to open the page. [default: if run from a terminal]"),
     ] = None,
     as_json: arguments.AsJson = False,
 ) -> None:
@@ -52,6 +50,8 @@ def serve(
     """
     for module in ("fastapi", "uvicorn", "pygraphviz"):
         require(module, "web")
+    import webbrowser
+
     from abduce.examples import example, example_files
     from abduce.model.factor_graph import Model
     from abduce.web.app import create_app

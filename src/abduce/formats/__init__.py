@@ -8,10 +8,12 @@ from abduce.formats.storage import read_bytes, write_text
 from abduce.model.factor_graph import FactorGraph, Model
 from abduce.model.network import Network
 from abduce.runtime.files import PathLike, about_file
+from abduce.runtime.garbage import collector_paused
 
 __all__ = ["load", "load_findings", "save"]
 
 
+@collector_paused()
 def load(path: PathLike) -> Model:
     """The model in a file, whose suffix names its format. The file may be gzipped.
 

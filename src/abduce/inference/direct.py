@@ -18,6 +18,7 @@ from abduce.planning.plan import Plan, Problem
 from abduce.planning.schedule import ENTRY_COST, SECONDS_A_TERM, Schedule, marginal_beliefs
 from abduce.planning.search import Stakes, best_plan
 from abduce.runtime.arrays import Floats
+from abduce.runtime.garbage import collector_paused
 from abduce.runtime.start_up import KERNELS_SECONDS
 
 _PASSES = 3  # A forward step, and a backward one for each of its two operands.
@@ -58,6 +59,7 @@ class Direct:
         self.limits.check(schedule, self.product.names)
         return run(schedule, factors, self.limits.threads)
 
+    @collector_paused()
     def marginals(self, evidence: Evidence, targets: Sequence[int]) -> Marginals:
         reduced = Reduced(self.product, evidence, targets)
         unknown = reduced.open(targets)

@@ -1,13 +1,12 @@
 """How much memory the process may use, and how people write such amounts."""
 
 import math
+import os
 import re
 import sys
 from contextlib import suppress
 from numbers import Real
 from pathlib import Path
-
-import psutil
 
 from abduce.errors import AbduceError
 
@@ -23,7 +22,7 @@ def memory_limit(memory: float | str | None = None) -> int:
     1500000000
     """
     if memory is None:
-        return min([psutil.virtual_memory().total, *_system_limits()]) // 2
+        return min(_system_limits()) // 2
     amount = math.nan
     if isinstance(memory, Real):
         amount = float(memory)
@@ -46,12 +45,15 @@ def in_bytes(amount: float) -> str:
 
 
 def _system_limits() -> list[int]:
-    """What `ulimit` and the process's control groups allow."""
+    """What the machine has, and what `ulimit` and the process's control groups allow."""
     if sys.platform == "win32":
-        return []
+        import psutil
+
+        return [psutil.virtual_memory().total]
     import resource
 
     limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
     for file in _control_group_files():
         with suppress(OSError, ValueError):  # Absent, or the word "max".
             limits.append(int(file.read_text()))
