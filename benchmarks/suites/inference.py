@@ -57,11 +57,15 @@ def _fastest_peer(
     report: Report, name: str, tables: Tables, cases: list[Findings], expected: object
 ) -> tuple[float, str] | None:
     jobs = [("compiled-knowledge", "circuits.marginals")]
-    for method in ("LazyPropagation", "ShaferShenoyInference"):
-        jobs += [("pyAgrum", "agrum.marginals", method, threads) for threads in (1, 2)]
-    times = []
+    for engine in ("LazyPropagation", "ShaferShenoyInference"):
+        jobs += [("pyAgrum", "agrum.marginals", engine, threads) for threads in (2, 1)]
+    times, defeated = [], set()
     for who, job, *options in jobs:
-        if found := peer(job, tables, cases, *options, seconds=_PEER_SECONDS):
+        method = job, *options[:1]
+        found = method not in defeated and peer(job, tables, cases, *options, seconds=_PEER_SECONDS)
+        if not found:
+            defeated.add(method)  # What two threads cannot do in time, one will not.
+        else:
             report.check(f"{name} by {who}", expected, found[1])
             times.append((found[0], who))
     return min(times, default=None)

@@ -46,7 +46,7 @@ def run(report: Report) -> None:
 
 def _clicks(report: Report, url: str) -> None:
     report.table("Click to repaint, Hepar II", "View", "Median", "Slowest")
-    views = {"Troubleshoot": ".answers button", "Network": ".node:not(.observed) .state"}
+    views = {"Troubleshoot": ".answers button:last-child", "Network": ".node:not(.observed) .state"}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
         for view, button in views.items():
@@ -55,8 +55,9 @@ def _clicks(report: Report, url: str) -> None:
             page.get_by_role("link", name=view).click()
             for _ in range(_CLICKS):
                 page.wait_for_timeout(300)
-                if not page.locator(button).count():
-                    break
+                if not page.locator(button).count():  # It has reached a verdict.
+                    page.get_by_role("button", name="Start over").click()
+                    page.wait_for_timeout(300)
                 times.append(page.evaluate(_CLICK, button))
             report.row(f"{view}, {len(times)} clicks", statistics.median(times), max(times))
             report.target(f"a click in the {view} view", statistics.median(times) <= 0.1)

@@ -22,12 +22,12 @@ from abduce.cases.records import Record, RecordTable
 from abduce.cases.table import Cells, Wanted
 from abduce.cases.text import blocks, lines_in
 from abduce.errors import AbduceError
+from abduce.runtime.threads import one_ahead
 
 BLOCK_BYTES = 2**23
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # For a single column, whose values may hold any of those.
-_MOST_SPELLINGS = 255
 _TEXT = re.compile(rb"[^\r\n]")
 
 
@@ -103,12 +103,14 @@ class DelimitedTable(RecordTable):
         self.decimal_comma = self._dialect.separator == ";"
 
     def batches(self, wanted: Wanted) -> Iterator[Cells]:
+        return one_ahead(self._parsed(wanted))
+
+    def _parsed(self, wanted: Wanted) -> Iterator[Cells]:
         cursor = self._after_header()
-        reader = _BlockReader(self._dialect, self._width, self._spellings(wanted))
         if not any(self._sample):  # There may be no row at all.
             yield from self._batched([], wanted)
         for block in cursor.blocks():
-            if (frame := reader.read(block)) is None:
+            if (frame := self._frame_of(block)) is None:
                 yield from self._batched(cursor.records(block), wanted)
                 continue
             cursor.line += frame.height
@@ -149,67 +151,31 @@ class DelimitedTable(RecordTable):
         pieces = blocks(self._content, BLOCK_BYTES)
         return (block for block in pieces if self._width == 1 or _TEXT.search(block))
 
-    def _spellings(self, wanted: Wanted) -> dict[int, list[str]]:
-        """By position, the values to expect in each column of states."""
-        full_rows = [cells for cells in self._sample if len(cells) == self._width]
-        spellings = {}
-        for header, states in wanted.states.items():
-            if header not in wanted.verbatim:
-                position = self._positions[header]
-                seen = {cells[position] for cells in full_rows} - {"", *states}
-                spellings[position] = [*states, *sorted(seen)]
-        return spellings
-
-
-class _BlockReader:
-    """Parses regular blocks with Polars: columns of states straight to one byte a cell."""
-
-    def __init__(self, dialect: _Dialect, width: int, spellings: dict[int, list[str]]) -> None:
-        self._dialect = dialect
-        self._spellings = spellings
-        self._as_text: dict[str, pl.DataType] = {str(at): pl.String() for at in range(width)}
-        self._as_states = self._schema()
-
-    def read(self, block: bytes) -> pl.DataFrame | None:
-        """All the columns of a block, or None if it is irregular."""
+    def _frame_of(self, block: bytes) -> pl.DataFrame | None:
+        """All the columns of a block as Polars reads them, or None if it is irregular."""
         if self._dialect.padded_quotes or _has_lone_return(block) or not queries_are_safe():
             return None
-        frame = self._parse(block, self._as_states)
-        if frame is None and (frame := self._parse(block, self._as_text)) is not None:
-            self._learn_spellings(frame)
-        return frame if frame is not None and self._is_regular(block, frame) else None
+        separator = self._dialect.separator
+        schema = {str(position): pl.String() for position in range(self._width)}
+        try:
+            frame = pl.read_csv(block, has_header=False, separator=separator, schema=schema)
+        except (pl.exceptions.PolarsError, OSError):  # It takes some text for a compressed file.
+            return None
+        return frame if _is_regular(block, frame, separator) else None
 
-    def _parse(self, block: bytes, schema: dict[str, pl.DataType]) -> pl.DataFrame | None:
-        # OSError: Polars takes text that begins like a compressed file for one.
-        with suppress(pl.exceptions.PolarsError, OSError):
-            separator = self._dialect.separator
-            return pl.read_csv(block, has_header=False, separator=separator, schema=schema)
-        return None
 
-    def _schema(self) -> dict[str, pl.DataType]:
-        enums = {values: pl.Enum(values) for values in set(map(tuple, self._spellings.values()))}
-        return self._as_text | {str(at): enums[tuple(v)] for at, v in self._spellings.items()}
-
-    def _learn_spellings(self, frame: pl.DataFrame) -> None:
-        for position, known in list(self._spellings.items()):
-            seen = frame.to_series(position).unique().drop_nulls()
-            known += sorted(set(seen.head(_MOST_SPELLINGS + 1)) - set(known))
-            if len(known) > _MOST_SPELLINGS:
-                del self._spellings[position]
-        self._as_states = self._schema()
-
-    def _is_regular(self, block: bytes, frame: pl.DataFrame) -> bool:
-        """Whether each line became one row, and had a cell for each column."""
-        text = np.frombuffer(block, np.uint8)
-        if b'"' in block and np.count_nonzero(text[:-1] == ord("\n")) + 1 != frame.height:
-            return False
-        # Polars refuses a row with too many cells, but fills up one with too few.
-        if not frame.to_series(-1).has_nulls():
-            return True
-        separators = text == ord(self._dialect.separator)
-        if b'"' in block:
-            separators &= ~np.logical_xor.accumulate(text == ord('"'))
-        return int(np.count_nonzero(separators)) == frame.height * (frame.width - 1)
+def _is_regular(block: bytes, frame: pl.DataFrame, separator: str) -> bool:
+    """Whether each line became one row, and had a cell for each column."""
+    text = np.frombuffer(block, np.uint8)
+    if b'"' in block and np.count_nonzero(text[:-1] == ord("\n")) + 1 != frame.height:
+        return False
+    # Polars refuses a row with too many cells, but fills up one with too few.
+    if not frame.to_series(-1).has_nulls():
+        return True
+    separators = text == ord(separator)
+    if b'"' in block:
+        separators &= ~np.logical_xor.accumulate(text == ord('"'))
+    return int(np.count_nonzero(separators)) == frame.height * (frame.width - 1)
 
 
 def _has_lone_return(block: bytes) -> bool:

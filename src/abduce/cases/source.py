@@ -120,7 +120,7 @@ class CaseSource:
         self.require_columns(variables)
         states = [self._space.variables[name].states for name in variables]
         headers = [self.column_of[name] for name in variables]
-        wanted = Wanted(dict(zip(headers, states, strict=True)), [*map(self.header, carry)])
+        wanted = Wanted(headers, [*map(self.header, carry)])
         encoders = {key: Encoder(key, self._table.decimal_comma) for key in set(states)}
         dtype = code_type(max(map(len, states), default=0))
         for first_row, cells in self._cells(wanted):
@@ -139,7 +139,7 @@ class CaseSource:
     def values_shown(self, variables: Sequence[str]) -> dict[str, set[object]]:
         """The different values in the columns of these variables, which takes a pass over them."""
         values: dict[str, set[object]] = {name: set() for name in variables}
-        wanted = Wanted({self.column_of[name]: () for name in variables})
+        wanted = Wanted([self.column_of[name] for name in variables])
         for first_row, cells in self._cells(wanted) if variables else ():
             for name, seen in values.items():
                 header = self.column_of[name]

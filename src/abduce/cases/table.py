@@ -25,12 +25,11 @@ class Wanted:
     """The columns to read.
 
     Attributes:
-        states: The columns that hold states, each with the values that a clean table would have
-            in it. Those are a hint for speed, and may be empty.
+        states: The columns that hold states.
         verbatim: The columns to hand over as they are: text stays text, whatever it looks like.
     """
 
-    states: Mapping[str, tuple[str, ...]]
+    states: Sequence[str]
     verbatim: Sequence[str] = ()
 
     @property

@@ -15,6 +15,8 @@ from abduce.runtime.arrays import Floats, Ints
 
 _FEW_MOVES = 4
 _FEW_VALUES = 2**6
+_MOST_COMPARED = 4
+_MOST_EXPECTED = 2**10
 _BYTE_VALUES = 255  # One more is kept for "no value".
 
 
@@ -38,6 +40,7 @@ class Encoder:
         self._states = states
         self._matcher = matcher_for(states)
         self._decimal_comma = decimal_comma
+        self._expected: tuple[str, ...] = ()  # How the batches so far spelled the states.
         self._known = {state: code for code, state in enumerate(states)}
 
     def encode(self, column: Column, variable: str, out: Ints) -> None:
@@ -56,8 +59,11 @@ class Encoder:
         out[others] = codes
 
     def _encode_values(self, column: Column, variable: str, out: Ints) -> None:
-        values, indices = cells = indexed(column)
+        values, indices = cells = indexed(column, self._expected or self._states)
         codes = self._codes(cells, variable)
+        if isinstance(column, pl.Series) and column.dtype == pl.String:
+            met = (value for value in values if isinstance(value, str))
+            self._expected = tuple(dict.fromkeys([*met, *self._expected]))[:_MOST_EXPECTED]
         moves = {index: code - index for index, code in enumerate(codes) if code != index}
         if len(moves) <= _FEW_MOVES and len(values) <= _FEW_VALUES:
             # Whole-array arithmetic on bytes beats any lookup, and a clean column needs none.
@@ -132,8 +138,11 @@ def plain_numbers(column: pl.Series, decimal_comma: bool) -> Floats:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def indexed(column: Column) -> Indexed:
-    """A column's distinct values and their places. It runs no Polars query: see `forks`."""
+def indexed(column: Column, expected: Sequence[str] = ()) -> Indexed:
+    """A column's distinct values and their places; quickest if it holds only `expected` text.
+
+    It runs no Polars query: see `forks`.
+    """
     if isinstance(column, Indexed):
         return column
     dtype = column.dtype
@@ -147,6 +156,8 @@ def indexed(column: Column) -> Indexed:
         return small
     # As text, a 32-bit 0.1 is still 0.1.
     text = column.cast(pl.String)
+    if expected and (found := _among(text, expected)) is not None:
+        return found
     distinct = text.unique(maintain_order=True).drop_nulls()
     return _from_enum(text.cast(pl.Enum(distinct)), distinct.to_list())
 
@@ -159,6 +170,21 @@ def check_type(column: pl.Series) -> None:
     ):
         first = int(np.argmax(column.is_not_null().to_numpy()))
         raise BadCell(first, f"a value of type {dtype} cannot be a state")
+
+
+def _among(text: pl.Series, values: Sequence[str]) -> Indexed | None:
+    """None if some cell holds another value."""
+    if len(values) > _MOST_COMPARED:
+        enum = text.cast(pl.Enum(values), strict=False)
+        return _from_enum(enum, values) if enum.null_count() == text.null_count() else None
+    # A few comparisons are quicker than one hash.
+    places = np.zeros(len(text), np.int8)
+    is_filled = text.is_not_null() if text.has_nulls() else None
+    for place, value in enumerate(values, 1):
+        is_equal = text == value if is_filled is None else (text == value) & is_filled
+        places += is_equal.to_numpy().view(np.int8) * np.int8(place)
+    is_whole = np.count_nonzero(places) + text.null_count() == len(text)
+    return Indexed(values, places - 1) if is_whole else None
 
 
 def _from_enum(column: pl.Series, values: Sequence[object]) -> Indexed:

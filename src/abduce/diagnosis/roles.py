@@ -104,7 +104,7 @@ def _recast(model: Network, faults: FaultNames | None, tests: Names | None) -> d
         **{name: {"role": "test", "faulty": ()} for name in named_tests},
         **{name: {"role": "fault", "faulty": states} for name, states in named_faults.items()},
     }
-    return {name: replace(own[name], **change) for name, change in changes.items()}
+    return {name: own[name].with_role(**change) for name, change in changes.items()}
 
 
 def _faulty_states(model: Network, faults: FaultNames) -> dict[str, Iterable[object]]:

@@ -131,7 +131,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         has_names = hasattr(self, "feature_names_in_")
         names = self.feature_names_in_ if has_names else [f"x{i}" for i in range(array.shape[1])]
         table = frame_table(given if hasattr(given, "columns") else array, names)
-        [cells] = table.batches(Wanted(dict.fromkeys(table.columns, ())))
+        [cells] = table.batches(Wanted(table.columns))
         return pl.DataFrame(dict(zip(names, map(as_series, cells.states.values()), strict=True)))
 
     def _known(self, column: pl.Series) -> pl.Series:

@@ -108,6 +108,13 @@ class Variable(Displayable):
         """The label, or the name where there is none."""
         return self.label or self.name
 
+    def with_role(self, role: Role | None, faulty: Iterable[object] = ()) -> "Variable":
+        """The same variable in another role. Unlike `replace`, it checks only what changes."""
+        variable = object.__new__(Variable)
+        vars(variable).update(vars(self), role=role, faulty=faulty)
+        vars(variable).update(faulty=variable._checked_faulty())
+        return variable
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variable) and all(
             _same(getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
