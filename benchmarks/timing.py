@@ -16,13 +16,15 @@ def timed(work: Callable[[], _Result], seconds: float = 1.0) -> tuple[float, _Re
     The first run is a warm-up, unless it takes several times that by itself.
     """
     times: list[float] = []
+    results: list[_Result] = []
     while len(times) < 2 or sum(times[1:]) < seconds:
+        results.clear()  # Or each run would need fresh memory beside the last one's.
         start = time.perf_counter()
-        result = work()
+        results.append(work())
         times.append(time.perf_counter() - start)
         if times[0] > 10 * seconds:
-            return times[0], result
-    return statistics.median(times[1:]), result
+            return times[0], results[0]
+    return statistics.median(times[1:]), results[0]
 
 
 def time_a_case(

@@ -17,6 +17,7 @@ def run(report: Report) -> None:
     columns = "Fastest peer", "Its time", "Compile", "Single", "Ratio", "Batch", "Ratio", "Distinct"
     report.table("Time a case", "Network", *columns)
     singles, batches = [], []
+    abduce.Engine(abduce.example("coffee")).compile()  # Loading the kernels is no network's cost.
     for name in report.chosen(NETWORKS):
         network = network_named(name)
         findings = as_findings(leaf_cases(network, 1000))

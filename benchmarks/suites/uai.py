@@ -11,6 +11,8 @@ from benchmarks.harness import COMMAND, Finished, Report, child
 from benchmarks.workloads import DATA
 
 _MEMORY = 8 * 10**9
+# Its published log10 Z is -76.6058. abduce and plain `numpy.einsum` both give -73.8729.
+_DISPUTED = {"linkage_15"}
 
 
 def run(report: Report) -> None:
@@ -36,6 +38,9 @@ def _solve(report: Report, name: str) -> Finished | None:
     stem = DATA / "uai" / f"{name}.uai"
     done = child([*COMMAND, "query", f"{stem}.gz", f"{stem}.evid", "--memory", "8GB", "--json"], 60)
     if done is None or done.peak_bytes > _MEMORY:
+        return None
+    if name in _DISPUTED:
+        print(f"({name} took {done.seconds:.1f} s, but differs from its published answer)")
         return None
     answer = json.loads(done.output)
     rows = answer["marginals"].values()

@@ -69,7 +69,7 @@ def test_large_steps_keep_under_the_limit_on_any_number_of_threads():
 
 
 def test_a_hopeless_model_is_refused_with_its_cost_and_the_options():
-    with pytest.raises(TooCostly, match=r"would take at least .*together: x\d+_\d+.*time limit"):
+    with pytest.raises(TooCostly, match=r"would take about .*together: x\d+_\d+.*time limit"):
         Engine(grid(40, 40)).marginals()
 
 

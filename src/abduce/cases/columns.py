@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import polars as pl
 
@@ -18,13 +19,27 @@ def state_column(name: str, states: tuple[str, ...], codes: Ints) -> pl.Series:
     return enum[pl.Series(codes)].alias(name)
 
 
-def number_columns(names: Sequence[str], numbers: Floats, null: Bools) -> list[pl.Series]:
-    """A column that shares the memory of each row of `numbers`, and is null where `null` is."""
-    columns = list(map(pl.Series, names, numbers))
-    if not columns or not null.any():
-        return columns
-    known, nothing = pl.Series(~null), pl.Series([None], dtype=pl.Float64)
-    return [column.zip_with(known, nothing) for column in columns]
+class Answers(NamedTuple):
+    """Some rows of a result, before they become a frame of one kind or another.
+
+    Attributes:
+        carried: The columns that come first.
+        numbers: A row for each of `names`.
+        null: The cases in which all numbers but the last are missing.
+    """
+
+    carried: pl.DataFrame
+    names: Sequence[str]
+    numbers: Floats
+    null: Bools
+
+    def frame(self) -> pl.DataFrame:
+        """Its columns share the memory of `numbers`."""
+        columns = list(map(pl.Series, self.names, self.numbers))
+        if self.null.any():
+            known, nothing = pl.Series(~self.null), pl.Series([None], dtype=pl.Float64)
+            columns[:-1] = (column.zip_with(known, nothing) for column in columns[:-1])
+        return pl.DataFrame([*self.carried, *columns])
 
 
 @lru_cache(maxsize=4096)

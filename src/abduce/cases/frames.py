@@ -1,6 +1,7 @@
 """Cases in a dataframe or a NumPy matrix."""
 
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from abduce.cases.columns import Answers
 from abduce.cases.content import Content
 from abduce.cases.forks import require_queries
 from abduce.cases.table import Cells, Column, Indexed, Table, Wanted
@@ -25,9 +27,7 @@ def frame_table(cases: Any, variables: Sequence[str]) -> Table:
         return LazyTable(cases)
     if isinstance(cases, np.ndarray):
         return PolarsTable(_from_matrix(cases, variables))
-    import narwhals.dependencies as kinds  # Files and Polars frames do without its start-up time.
-
-    if kinds.is_pandas_dataframe(cases):
+    if (pandas := sys.modules.get("pandas")) and isinstance(cases, pandas.DataFrame):
         return PandasTable(cases)
     if hasattr(cases, "__arrow_c_stream__") and not hasattr(cases, "dtype"):
         return ArrowTable(cases)
@@ -126,9 +126,15 @@ class PandasTable(Table):
     def estimated_rows(self) -> int:
         return len(self._frame)
 
-    def like_input(self, result: pl.DataFrame) -> Any:
-        import narwhals
+    def answers_like_input(self, batches: Iterable[Answers]) -> Any:
+        [(carried, names, numbers, null)] = batches
+        numbers[:-1, np.flatnonzero(null)] = np.nan
+        frame = sys.modules["pandas"].DataFrame(numbers.T, self._frame.index, names, copy=False)
+        for position, name in enumerate(carried.columns):
+            frame.insert(position, name, self._series[name].array.copy())
+        return frame
 
+    def like_input(self, result: pl.DataFrame) -> Any:
         columns = {}
         for name, column in result.to_dict().items():
             if name in self._series and column.equals(self._verbatim(name)):
@@ -138,7 +144,7 @@ class PandasTable(Table):
                 columns[name] = column.to_numpy(writable=True)
             else:
                 columns[name] = column.to_pandas().array
-        pandas = narwhals.get_native_namespace(self._frame)
+        pandas = sys.modules["pandas"]
         return pandas.DataFrame(columns, index=self._frame.index, copy=False)
 
     def _states(self, header: str) -> Column:

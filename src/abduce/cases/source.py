@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from abduce.cases.columns import Answers
 from abduce.cases.headers import HeaderMatcher, is_slip
 from abduce.cases.table import Cells, Table, Wanted
 from abduce.cases.values import (
@@ -166,6 +167,10 @@ class CaseSource:
     def space(self) -> StateSpace:
         """The variables whose states the codes stand for."""
         return self._space
+
+    def answers_like_input(self, batches: Iterable[Answers]) -> Any:
+        """Like `like_input`, without copying the numbers."""
+        return self._table.answers_like_input(batches)
 
     def like_input(self, result: pl.DataFrame) -> Any:
         """A result with a row for each case, as the kind of frame that the cases came in."""

@@ -1,12 +1,14 @@
 """What every source of cases offers, whether it is a file or a frame."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from abduce.cases.columns import Answers
 from abduce.runtime.arrays import Ints
 
 
@@ -76,6 +78,10 @@ class Table(ABC):
     def estimated_rows(self) -> int | None:
         """About how many rows there are, where that is cheap to tell. It is for progress bars."""
         return None
+
+    def answers_like_input(self, batches: Iterable[Answers]) -> Any:
+        """The answers to this table's batches, as the kind of frame that the cases came in."""
+        return self.like_input(reduce(pl.DataFrame.vstack, map(Answers.frame, batches)))
 
     def like_input(self, result: pl.DataFrame) -> Any:
         """A result as the kind of frame that this table came from."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import cast
 
 import numpy as np
@@ -172,19 +173,23 @@ def check_type(column: pl.Series) -> None:
         raise BadCell(first, f"a value of type {dtype} cannot be a state")
 
 
-def _among(text: pl.Series, values: Sequence[str]) -> Indexed | None:
+def _among(text: pl.Series, expected: Sequence[str]) -> Indexed | None:
     """None if some cell holds another value."""
+    values: Sequence[str | None] = expected
     if len(values) > _MOST_COMPARED:
-        enum = text.cast(pl.Enum(values), strict=False)
+        enum = text.cast(pl.Enum(expected), strict=False)
         return _from_enum(enum, values) if enum.null_count() == text.null_count() else None
-    # A few comparisons are quicker than one hash.
+    # A few comparisons are quicker than one hash. Place 0 is what the others leave.
+    masks = [text == value for value in values]
+    if sum(mask.sum() for mask in masks) + text.null_count() < len(text):
+        return None
+    if text.has_nulls():
+        is_filled = text.is_not_null()
+        masks, values = [*(mask & is_filled for mask in masks), ~is_filled], [*values, None]
     places = np.zeros(len(text), np.int8)
-    is_filled = text.is_not_null() if text.has_nulls() else None
-    for place, value in enumerate(values, 1):
-        is_equal = text == value if is_filled is None else (text == value) & is_filled
-        places += is_equal.to_numpy().view(np.int8) * np.int8(place)
-    is_whole = np.count_nonzero(places) + text.null_count() == len(text)
-    return Indexed(values, places - 1) if is_whole else None
+    for place, mask in enumerate(masks[1:], 1):
+        places += mask.to_numpy().view(np.int8) * np.int8(place)
+    return Indexed(values, places)
 
 
 def _from_enum(column: pl.Series, values: Sequence[object]) -> Indexed:
@@ -192,8 +197,13 @@ def _from_enum(column: pl.Series, values: Sequence[object]) -> Indexed:
     if not indices.has_nulls():
         return Indexed(values, indices.to_numpy())
     # An Enum's type always has room for one more code than it has values.
-    blank = pl.Series([len(values)], dtype=indices.dtype)
+    blank = _scalar(len(values), indices.dtype)
     return Indexed([*values, None], indices.zip_with(indices.is_not_null(), blank).to_numpy())
+
+
+@lru_cache(maxsize=256)
+def _scalar(value: int, dtype: pl.DataType) -> pl.Series:
+    return pl.Series([value], dtype=dtype)
 
 
 def _from_small_numbers(column: pl.Series) -> Indexed | None:

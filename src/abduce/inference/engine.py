@@ -77,8 +77,8 @@ class Engine:
         A model whose compiled form would not fit in memory stays as it is.
         """
         self._tapes.compile()
-        if self._tapes.general is not None:
-            self._quick = self._tapes.general.quick_marginals
+        if self._tapes.single is not None:
+            self._quick = self._tapes.single.quick_marginals
         return self
 
     def marginals(
@@ -96,7 +96,7 @@ class Engine:
         if quick is not None and targets is None and (posterior := quick(evidence)) is not None:
             return posterior
         findings, names = Evidence.of(self.model, evidence), self.model.resolve(targets)
-        if (tape := self._tapes.general) is not None:
+        if (tape := self._tapes.single) is not None:
             self._quick = tape.quick_marginals
             if (posterior := tape.marginals(findings, names)) is not None:
                 return posterior

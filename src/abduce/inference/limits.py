@@ -34,7 +34,7 @@ class Limits:
         if self.allow(schedule):
             return
         if schedule.seconds > self.seconds:
-            cost = f"would take at least {in_time(schedule.seconds)}"
+            cost = f"would take about {in_time(schedule.seconds)}"
             cost += f" within {in_bytes(self.memory)} of memory" if schedule.sliced else ""
             cost += f", and the time limit is {in_time(self.seconds)}"
         else:

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from abduce.cases import Cases, open_cases, write_table
-from abduce.cases.columns import number_columns
+from abduce.cases.columns import Answers
 from abduce.cases.distinct import distinct_cases
 from abduce.errors import AbduceError, counted, listing, warn
 from abduce.inference.direct import Direct
@@ -80,12 +79,11 @@ class Prediction:
 
     def as_frame(self) -> Any:
         """All the answers, as the kind of frame that the cases came in."""
-        frames = self._frames(streaming=False)
-        return self._source.like_input(reduce(pl.DataFrame.vstack, frames))
+        return self._source.answers_like_input(self._batches(streaming=False))
 
     def write(self, path: PathLike) -> PredictionSummary:
         """Answer into a file, holding only a bounded part at a time."""
-        write_table(path, self._frames(streaming=True))
+        write_table(path, map(Answers.frame, self._batches(streaming=True)))
         return PredictionSummary(self._answered, self._impossible, self._given, self._targets)
 
     def _default_given(self, named_targets: Sequence[str]) -> tuple[str, ...]:
@@ -106,7 +104,7 @@ class Prediction:
             warn(f"ignored the columns that name no variable: {listing(map(repr, ignored))}")
         return tuple(name for name in wanted if name in source.column_of)
 
-    def _frames(self, streaming: bool) -> Iterator[pl.DataFrame]:
+    def _batches(self, streaming: bool) -> Iterator[Answers]:
         row_bytes = 8 * self._rows.height
         with progress.task("Predicting", self._source.estimated_rows()) as advance:
             for batch in self._source.batches(self._given, self._carry):
@@ -117,7 +115,7 @@ class Prediction:
                     self._limits.check_result(row_bytes * (self._answered + cases), advice)
                     step = max(1, cases)
                 for span in spans(cases, step) or [slice(0, 0)]:
-                    yield self._frame(self._solved(batch.codes[:, span]), batch.carried[span])
+                    yield self._answers(self._solved(batch.codes[:, span]), batch.carried[span])
                     advance(span.stop - span.start)
         if self._impossible:
             warn(
@@ -143,12 +141,11 @@ class Prediction:
         in_parallel(copy, spans(height, 1 + _NUMBERS_A_TASK // cases), self._limits.threads)
         return results
 
-    def _frame(self, results: Floats, carried: pl.DataFrame) -> pl.DataFrame:
+    def _answers(self, results: Floats, carried: pl.DataFrame) -> Answers:
         impossible = results[-1] == -np.inf
         if count := int(np.count_nonzero(impossible)):
             first = self._source.place(self._answered + int(np.argmax(impossible)))
             self._first_impossible = self._first_impossible or first
             self._impossible += count
         self._answered += len(impossible)
-        probabilities = number_columns(self._headers, results[:-1], impossible)
-        return pl.DataFrame([*carried, *probabilities, pl.Series("log_evidence", results[-1])])
+        return Answers(carried, [*self._headers, "log_evidence"], results, impossible)

@@ -17,7 +17,7 @@ from abduce.model.matching import BLANK
 from abduce.runtime import progress
 from abduce.runtime.arrays import Floats, Ints
 
-_SAVING_OF_OWN_TAPE = 0.3  # The share of the general tape's time that a table's own tape saves.
+_SAVING_OF_OWN_TAPE = 0.15  # The share of the general tape's time that a table's own tape saves.
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,16 @@ would, so no program pays more than about twice what foresight would have.
 """
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from abduce.inference.direct import planning_seconds
+from abduce.errors import ImpossibleEvidence
+from abduce.inference.cost import Cost
+from abduce.inference.direct import Direct, planning_seconds
 from abduce.inference.limits import Limits
 from abduce.inference.product import Product
+from abduce.model.evidence import Evidence
 from abduce.planning.plan import Problem, as_float
 from abduce.planning.search import quick_plan
 from abduce.runtime.start_up import kernels_seconds_left
@@ -29,6 +33,7 @@ class Tapes:
 
     Attributes:
         general: The tape for any findings and any targets, once there is one.
+        single: The same, unless whole arrays on all cores are quicker for one case.
     """
 
     def __init__(self, product: Product, limits: Limits) -> None:
@@ -39,6 +44,7 @@ class Tapes:
         self._rent: dict[Hashable, float] = {}
         self._prices: dict[frozenset[int], float] = {}
         self.general: CompiledTape | None = None
+        self.single: CompiledTape | None = None
 
     def limits_left(self) -> Limits:
         """The limits, less the memory that is kept here."""
@@ -51,14 +57,12 @@ class Tapes:
     def compile(self) -> None:
         """Make the general tape now, if it fits in memory."""
         if self.general is None:
-            self.general = self._tape(self._everything, self._everything, _RUNS_WHEN_ASKED)
+            self._buy_general(_RUNS_WHEN_ASKED)
 
     def rent_general(self, seconds: float) -> None:
         """Note that a single query took this long without the general tape."""
         if self.general is None and self._worth_buying(None, self._everything, seconds):
-            tape = self._tape(self._everything, self._everything, _RUNS_WHEN_RENTING)
-            if tape is not None and tape.tape.seconds_a_case < seconds:
-                self.general = tape
+            self._buy_general(_RUNS_WHEN_RENTING)
 
     def owned(self, given: Sequence[int], targets: Sequence[int]) -> "CompiledTape | None":
         """The tape that was made for exactly these variables, if there is one."""
@@ -75,6 +79,17 @@ class Tapes:
         if tape is not None:
             self._tapes[key] = tape
         return tape
+
+    def _buy_general(self, runs: float) -> None:
+        self.general = tape = self._tape(self._everything, self._everything, runs)
+        if tape is not None:
+            on_arrays = planning_seconds(len(self._product.tensors))
+            if tape.tape.seconds_a_case > on_arrays:
+                direct = Direct(self._product, self.limits_left())
+                with suppress(ImpossibleEvidence):  # A Markov network may be zero everywhere.
+                    nothing = Evidence.of(self._product.model, None)
+                    on_arrays += Cost.of(direct, nothing, sorted(self._everything)).seconds
+            self.single = tape if tape.tape.seconds_a_case <= on_arrays else None
 
     def _worth_buying(self, key: Hashable, variables: frozenset[int], seconds: float) -> bool:
         if len(self._rent) > 100 * _MOST_REMEMBERED:

@@ -9,6 +9,9 @@ from typing import Literal, get_args
 Heuristic = Literal["min-size", "min-fill", "weighted-min-fill"]
 HEURISTICS: tuple[Heuristic, ...] = get_args(Heuristic)
 
+HOPELESS_LOG_SIZE = 120
+"""No search has made up for a factor of two to this power entries."""
+
 
 def elimination_order(
     scopes: Iterable[Sequence[int]],
@@ -48,6 +51,8 @@ def elimination_order(
         variable = entry[-1]
         if scores.get(variable) != entry:
             continue  # Its score has changed since.
+        if graph.log_size[variable] > HOPELESS_LOG_SIZE * _LOG_UNIT:
+            return order + sorted(scores, key=scores.__getitem__)  # No care will save it now.
         del scores[variable]
         order.append(variable)
         for changed in graph.eliminate(variable):

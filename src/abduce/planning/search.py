@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 from random import Random
 
-from abduce.planning.order import Heuristic, elimination_order
+from abduce.planning.order import HOPELESS_LOG_SIZE, Heuristic, elimination_order
 from abduce.planning.plan import Plan, Problem
 from abduce.runtime import progress
 
@@ -89,6 +89,8 @@ def candidate_plans(problem: Problem, stakes: Stakes) -> Iterator[Plan]:
 
 def _allowance(best: Plan, stakes: Stakes) -> float:
     seconds = stakes.seconds(best)
+    if best.terms > 2**HOPELESS_LOG_SIZE:
+        return 0
     if seconds > _HOPELESS * stakes.time_limit:
         return stakes.patience / 5
     return min(_SHARE_OF_RUNNING_TIME * seconds, stakes.patience)

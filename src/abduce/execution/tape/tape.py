@@ -18,6 +18,7 @@ from abduce.runtime.threads import in_parallel, spans
 
 _LANES = 8
 _SECONDS_A_WORD = 0.22e-9  # Of the stream, for one case by itself.
+_BYTES_IN_CACHE = 2**25
 _SPEED_UP_OF_LANES = 5
 _SECONDS_A_TASK = 0.002
 
@@ -45,7 +46,8 @@ class Tape:
     @property
     def seconds_a_case(self) -> float:
         """About what one case by itself takes."""
-        return _SECONDS_A_WORD * len(self._code.stream)
+        slowness = 1 if self.nbytes < _BYTES_IN_CACHE else 2
+        return _SECONDS_A_WORD * slowness * len(self._code.stream)
 
     @property
     def seconds_a_row(self) -> float:
