@@ -13,8 +13,13 @@ timed <- function(work) {
   result
 }
 
+# With all of the network's states, since a sample may miss a rare one.
 read_cases <- function(path) {
-  read.csv(path, colClasses = "factor", na.strings = "", check.names = FALSE)
+  cases <- read.csv(path, colClasses = "character", na.strings = "", check.names = FALSE)
+  for (name in names(cases)) {
+    cases[[name]] <- factor(cases[[name]], levels = dimnames(network[[name]]$prob)[[1]])
+  }
+  cases
 }
 
 arguments <- commandArgs(trailingOnly = TRUE)

@@ -29,7 +29,7 @@ def run(report: Report) -> None:
 
         # Enough cases to take a second, if their results fit in a gigabyte.
         cases = leaf_cases(network, min(int(8 / single) + 16, _RESULT_BYTES // first.nbytes))
-        seconds, answers = timed(partial(engine.predict, cases), 3)
+        seconds, answers = timed(partial(engine.predict, cases), 2 if single < 1e-3 else 10)
         batch = seconds / cases.height
         last = flat(engine.marginals(as_findings(cases[-1])[0]))
         report.check(f"{name} in a batch", answers.row(-1)[:-1], last)

@@ -40,7 +40,7 @@ _PARTS = ("explanations", "no_fault", "tests", "repair_plan", "conflict", "inter
 
 def diagnose(
     model: Engine | Network,
-    findings: Findings | Case | None = None,
+    evidence: Findings | Case | None = None,
     *,
     faults: FaultNames | None = None,
     tests: Names | None = None,
@@ -62,7 +62,7 @@ def diagnose(
 
     Args:
         model: A network, or an engine for one, which is quicker when used again.
-        findings: As `Engine.marginals` takes them, or a `Case` with a history of repairs.
+        evidence: Findings as `Engine.marginals` takes them, or a `Case` with a history of repairs.
         faults: The fault variables, in place of the model's. A mapping gives their faulty states.
         tests: The test variables, in place of the model's. If `faults` is given and nothing names
             a test, every variable without a role is one.
@@ -83,13 +83,13 @@ def diagnose(
     roles = Roles.of(engine.model, faults, tests, observe_costs, repair_costs)
     focused = roles.faults if focus is None else tuple(map(roles.fault, roles.model.resolve(focus)))
     options = Options(focused, symptom, service_cost, explanations, draws, seed)
-    now, case = engine, findings if isinstance(findings, Case) else None
-    if isinstance(findings, Case):
-        recast = engine.with_model(roles.network) if findings.repaired else engine
-        now, findings = present(recast, findings)
-    evidence = Evidence.of(now.model, findings)
-    posterior = now.marginals(findings, [fault.name for fault in roles.faults])
-    return Diagnosis(engine, roles, options, case, now, evidence, posterior)
+    now, case = engine, evidence if isinstance(evidence, Case) else None
+    if isinstance(evidence, Case):
+        recast = engine.with_model(roles.network) if evidence.repaired else engine
+        now, evidence = present(recast, evidence)
+    checked = Evidence.of(now.model, evidence)
+    posterior = now.marginals(evidence, [fault.name for fault in roles.faults])
+    return Diagnosis(engine, roles, options, case, now, checked, posterior)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -31,7 +31,7 @@ _LEGEND_HEIGHT = 26
 
 def draw(
     model: Model | Engine,
-    findings: Findings | None = None,
+    evidence: Findings | None = None,
     *,
     only: Names | None = None,
     states: bool = True,
@@ -52,30 +52,30 @@ def draw(
     space = model.model if isinstance(model, Engine) else model
     if not isinstance(space, Network | FactorGraph):
         raise AbduceError(f"draw needs a model or an engine, not a {type(space).__name__}")
-    evidence = Evidence.of(space, findings)
+    checked = Evidence.of(space, evidence)
     placed = layout(space, only, states=states, positions=positions)
     variables = [space.variables[node.name] for node in placed.nodes]
     has_tables = isinstance(space, FactorGraph) or all(
         variable.table is not None for variable in space.variables.values()
     )
     posterior = None
-    if states and (has_tables or evidence.variables):
+    if states and (has_tables or checked.variables):
         engine = model if isinstance(model, Engine) else Engine(space)
-        posterior = engine.marginals(findings, [variable.name for variable in variables])
+        posterior = engine.marginals(evidence, [variable.name for variable in variables])
 
-    looks = [look_of(variable, evidence) for variable in variables]
+    looks = [look_of(variable, checked) for variable in variables]
     shapes = list(_edges(placed))
     for node, variable, look in zip(placed.nodes, variables, looks, strict=True):
-        shapes += _card(node, look, bars_of(variable, evidence, posterior))
+        shapes += _card(node, look, bars_of(variable, checked, posterior))
     width, height = placed.width, placed.height
     if any(look.meaning for look in looks):
         legend, legend_width = _legend(looks, height)
         shapes += legend
         width, height = max(width, legend_width), height + _LEGEND_HEIGHT
     description = f"{counted(len(variables), 'variable')} and {counted(len(placed.edges), 'edge')}"
-    if evidence.variables:
-        description += f", given {listing(map('='.join, evidence.described().items()))}"
-    dot = dot_of(placed, evidence, posterior)
+    if checked.variables:
+        description += f", given {listing(map('='.join, checked.described().items()))}"
+    dot = dot_of(placed, checked, posterior)
     return Picture(printable(description), width, height, tuple(shapes), dot)
 
 

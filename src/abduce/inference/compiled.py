@@ -16,6 +16,7 @@ from abduce.inference.posterior import Layout, Posterior
 from abduce.inference.product import Product
 from abduce.model.evidence import Evidence, Findings
 from abduce.model.matching import matcher_for
+from abduce.model.wide import Wide
 from abduce.planning.plan import Problem
 from abduce.planning.search import Stakes, candidate_plans
 from abduce.runtime import progress
@@ -50,19 +51,17 @@ class Compiled:
         self._bounds = bounds_of(self.sizes.values())
         self._first_input = dict(zip(self.sizes, self._bounds.tolist(), strict=False))
         tensors = [product.tensors[position] for position in product.relevant(self.sizes)]
+        self._log_least_term = 0.0
         self.log_scale, log_reach = 0.0, 0.0
-        tables = [tensor.entries for tensor in tensors]
+        tables = [self._at_most_one(tensor.entries) for tensor in tensors]
         if not product.is_directed:
-            self.log_scale = math.fsum(table.sum().log() for table in tables)
             log_reach = math.fsum(map(math.log, product.sizes))
-            tables = [table.normalised() for table in tables]
         self.safe_total = math.exp(min(0, _LOG_SAFE_TOTAL + log_reach))
-        self._log_least_term = math.log(2) * sum(t.low + np.min(t.exponent) for t in tables)
         self.circuit: Circuit | None = None
         if self.safe_total < 1:
             scopes = [*(tensor.scope for tensor in tensors), *((v,) for v in self.sizes)]
             problem = Problem(product.sizes, scopes)
-            self.circuit = self._shortest_circuit(problem, [t.floats() for t in tables], runs)
+            self.circuit = self._shortest_circuit(problem, tables, runs)
 
     def tape(self, given: Iterable[int], targets: Iterable[int]) -> "CompiledTape":
         assert self.circuit is not None
@@ -104,6 +103,18 @@ class Compiled:
         """Whether no product of the tables' entries is small enough to underflow."""
         return self._log_least_term > _LOG_SMALLEST_FLOAT
 
+    def _at_most_one(self, entries: Wide) -> Floats:
+        """A table as plain floats. A Markov network's is divided by its greatest entry."""
+        if self.product.is_directed:
+            self._log_least_term += entries.low * math.log(2)
+            return entries.floats()
+        shares, logs = entries.normalised().floats(), entries.log()
+        if not shares.any():
+            return shares
+        self.log_scale += float(logs.max())
+        self._log_least_term += logs.min(where=logs > -np.inf, initial=logs.max()) - logs.max()
+        return shares / shares.max()
+
     def _shortest_circuit(
         self, problem: Problem, tables: Sequence[Floats], runs: float
     ) -> Circuit | None:
@@ -140,7 +151,8 @@ class CompiledTape:
         total = result.item(-1)
         if not total > self.source.safe_total:
             return None
-        return Posterior(layout, result, math.log(total) + log_scale)
+        is_certain = self._product.is_directed and not evidence.variables
+        return Posterior(layout, result, 0.0 if is_certain else math.log(total) + log_scale)
 
     @cached_property
     def quick_marginals(self) -> Callable[[Findings], Posterior | None]:

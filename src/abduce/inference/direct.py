@@ -68,6 +68,8 @@ class Direct:
         log_evidence = float(total.entries.log()) + reduced.log_scale
         if log_evidence == -np.inf:
             raise evidence.impossible()
+        if self.product.is_directed and not evidence.variables:
+            log_evidence = 0.0  # Not merely to rounding.
         probabilities = self.laid_out(reduced, targets, dict(zip(unknown, beliefs, strict=True)))
         seconds = schedule.seconds + planning_seconds(len(reduced.factors) + len(evidence.observed))
         return Marginals(probabilities, log_evidence, seconds)

@@ -22,7 +22,7 @@ from abduce.runtime.start_up import kernels_seconds_left
 if TYPE_CHECKING:
     from abduce.inference.compiled import Compiled, CompiledTape
 
-_COMPILING_SECONDS_A_TERM = 50e-9
+_COMPILING_SECONDS_A_TERM = 150e-9
 _MOST_REMEMBERED = 32
 _RUNS_WHEN_RENTING = 1e3
 _RUNS_WHEN_ASKED = 1e6
