@@ -32,6 +32,7 @@ def main() -> None:
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"no suite {', '.join(unknown)}")
     warnings.simplefilter("ignore", abduce.AbduceWarning)
+    warnings.filterwarnings("ignore", "The least populated class")  # Some soybean diseases.
     print(f"Python {platform.python_version()} on {thread_count()} cores of {platform.machine()}")
     report = Report(arguments.only.split(",") if arguments.only else None)
     for suite in arguments.suites or SUITES:

@@ -1,6 +1,5 @@
 """Ranking every test, and the whole report."""
 
-from functools import partial
 from typing import Any
 
 import abduce
@@ -24,7 +23,10 @@ def _measure(report: Report, name: str, network: Network, **roles: Any) -> None:
     engine = Engine(network).compile()
     tests = sorted(test.variable for test in abduce.diagnose(engine, **roles).tests)
     [findings] = as_findings(abduce.sample(network, 1).select(tests[:_FINDINGS]))
-    diagnose = partial(abduce.diagnose, evidence=findings, **roles)
+
+    def diagnose(model: Engine | Network) -> Any:
+        return abduce.diagnose(model, findings, **roles)
+
     ours, ranked = timed(lambda: diagnose(engine).tests)
     faults = list({fault.variable: None for fault in diagnose(engine).faults})
     job = tables_of(network), findings, faults, [test.variable for test in ranked]

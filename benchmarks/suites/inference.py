@@ -2,8 +2,10 @@
 
 import time
 from functools import partial
+from typing import Any
 
 import abduce
+from abduce.runtime.arrays import Floats
 from benchmarks.harness import Report, peer
 from benchmarks.peers import Findings, Tables
 from benchmarks.timing import time_a_case, timed
@@ -55,9 +57,9 @@ def run(report: Report) -> None:
 
 
 def _fastest_peer(
-    report: Report, name: str, tables: Tables, cases: list[Findings], expected: object
+    report: Report, name: str, tables: Tables, cases: list[Findings], expected: Floats
 ) -> tuple[float, str] | None:
-    jobs = [("compiled-knowledge", "circuits.marginals")]
+    jobs: list[tuple[Any, ...]] = [("compiled-knowledge", "circuits.marginals")]
     for engine in ("LazyPropagation", "ShaferShenoyInference"):
         jobs += [("pyAgrum", "agrum.marginals", engine, threads) for threads in (2, 1)]
     times, defeated = [], set()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -36,9 +37,7 @@ def _band(variables: int, parents: int) -> Network:
 
 
 def _growth(report: Report, folder: Path) -> None:
-    def query(
-        method: Callable[[Network], abduce.Engine], parents: int, size: int
-    ) -> Callable[[], object]:
+    def query(method: Callable[[Network], Any], parents: int, size: int) -> Callable[[], object]:
         network, findings = _band(size, parents), {f"x{i}": "a" for i in range(0, size, 97)}
         return lambda: method(network).marginals(findings)
 
@@ -50,13 +49,13 @@ def _growth(report: Report, folder: Path) -> None:
         abduce.save(_band(size, 5), path := folder / f"{size}.bif")
         return partial(abduce.load, path)
 
-    jobs = {
+    jobs: dict[str, tuple[Callable[[int], Callable[[], object]], int]] = {
         "Engine, planning included: variables of width 5": (
             partial(query, abduce.Engine, 5),
             2_000,
         ),
-        "Sum-product: variables of a chain": (partial(query, abduce.SumProduct, 1), 2_000),  # type: ignore[arg-type]
-        "Pearl: variables of a chain": (partial(query, abduce.Pearl, 1), 2_000),  # type: ignore[arg-type]
+        "Sum-product: variables of a chain": (partial(query, abduce.SumProduct, 1), 2_000),
+        "Pearl: variables of a chain": (partial(query, abduce.Pearl, 1), 2_000),
         "predict: rows of hepar2": (predicting, 50_000),
         "Reading BIF: variables": (reading, 2_000),
     }
