@@ -1,4 +1,6 @@
+import gc
 import math
+from pathlib import Path
 
 import openpyxl
 import polars as pl
@@ -67,9 +69,16 @@ def test_a_failure_leaves_the_old_file_and_keeps_its_message(tmp_path, suffix):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"), [("out.txt", "must end in one of .csv"), ("no/out.csv", "does not exist")]
-)
-def test_a_bad_path_is_refused_before_any_work(tmp_path, name, cause):
-    with pytest.raises(AbduceError, match=cause):
-        check_output(tmp_path / name)
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_full_disk_is_called_that(tmp_path, suffix):
+    (path := tmp_path / f"out.{suffix}").symlink_to("/dev/full")
+    with pytest.raises(AbduceError, match=rf"out\.{suffix}: No space left on device$"):
+        write_table(path, [pl.DataFrame({"x": pl.int_range(5000, eager=True).hash()})])
+    gc.collect()
+
+
+def test_an_unknown_suffix_is_refused_before_any_work():
+    with pytest.raises(AbduceError, match=r"must end in one of \.csv"):
+        check_output("out.txt")

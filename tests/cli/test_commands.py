@@ -1,7 +1,11 @@
 """predict, sample, convert, info and demo, and the command as a process."""
 
+import os
+import signal
 import subprocess
 import sys
+import time
+from contextlib import nullcontext
 from importlib.metadata import version
 from pathlib import Path
 
@@ -9,6 +13,8 @@ import polars as pl
 import pytest
 
 import abduce
+from abduce.diagnosis.case import Case
+from abduce.runtime import progress
 
 from support.shared import DATA, needs_shared
 
@@ -78,6 +84,67 @@ def test_sample(run):
     assert [line[:11] for line in lines[1:]] == ["no,yes,yes,"] * 5
 
 
+def test_sample_reports_its_progress(run):
+    totals, steps = [], []
+    with progress.listening(lambda _, total: totals.append(total) or nullcontext(steps.append)):
+        run("sample", "coffee", "-n", 40, "-o", "a.parquet")
+    assert totals == [sum(steps)] == [40]
+
+
+def test_predict_does_not_write_over_its_cases(run):
+    Path("in.csv").write_text("holmes\nyes\n")
+    outcome = run("predict", "wet-grass", "in.csv", "-o", Path("in.csv").resolve())
+    assert "would replace the cases" in outcome.err
+    assert Path("in.csv").read_text() == "holmes\nyes\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "fit coffee absent.csv -o out.toml",
+        "learn absent.csv -o out.toml",
+        "convert coffee out.bif",
+        "predict coffee absent.csv -o out.csv",
+        "sample coffee -o out.parquet",
+        "draw coffee -o out.svg",
+        "evaluate coffee absent.csv --confusion out.svg",
+    ],
+)
+def test_every_command_refuses_a_bad_place_first_and_alike(run, command):
+    *words, name = command.split()
+    assert run(*words, f"no/{name}").err == f"error: no/{name}: its folder does not exist\n"
+    Path(name).mkdir()
+    assert run(*words, name).err == f"error: {name}: this is a folder\n"
+
+
+@pytest.mark.parametrize("setting", ["rain=yes,no", "rain=yes:1,no:2", "rain="])
+def test_an_intervention_takes_one_state(run, setting):
+    assert "to one state, as in --do rain=no" in run("query", "wet-grass", "--do", setting).err
+
+
+@pytest.mark.parametrize(
+    ("saved", "finding"),
+    [
+        (Case().observe("TA", "n"), "ta=no"),
+        (Case().observe("ta", {"no": 0.8, "yes": 0.1}), "ta=no:0.8,yes:0.1"),
+        (Case().observe("wv", "no").repair("fp"), "wv=no"),
+        (Case().observe("ta", "no").repair("fp").observe("ta", "no"), "ta=no"),
+    ],
+)
+def test_a_finding_that_the_saved_case_holds_counts_once(run, saved, finding):
+    saved.save("case.json")
+    command = "diagnose", "coffee", "--case", "case.json", "--json"
+    assert run(*command, finding).json() == run(*command).json()
+
+
+def test_the_mower_is_marked_as_illustrative_and_can_be_repaired(run):
+    assert "illustrative" in run("info", "mower").out
+    cure = "--symptom", "wont_start", "--service-cost", 120, "--json"
+    report = run("diagnose", "mower", "wont_start=yes", "spark=no", *cure).json()
+    assert report["faults"][0]["variable"] == "coil"
+    assert report["repair_plan"]["expected_cost"] < 120
+
+
 def test_convert_says_what_was_lost(run):
     outcome = run("convert", "coffee", "coffee.uai")
     assert outcome.out == "Wrote coffee.uai\n"
@@ -101,7 +168,16 @@ def test_info(run):
 
 def test_version_and_help(run):
     assert run("--version").out == f"abduce {version('abduce')}\n"
-    assert "diagnose" in run("--help").out
+    assert "diagnose" in run("--help").out == run().out
+
+
+@pytest.mark.parametrize(("stream", "status"), [("stdin", 2), ("stdout", 0), ("stderr", 0)])
+def test_a_standard_stream_may_be_closed(run, monkeypatch, stream, status):
+    Path("in.csv").write_text("holmes\nyes\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, stream, None)
+        assert run("predict", "wet-grass", "-" if stream == "stdin" else "in.csv").status == status
+        getattr(sys, stream).close()
 
 
 def modules_loaded_by(*arguments):
@@ -123,3 +199,21 @@ def test_a_closed_pipe_is_not_a_crash():
         assert process.stdout.readline().startswith(b"he,fp")
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_ctrl_c_during_a_write_leaves_only_the_old_file(tmp_path, name):
+    (path := tmp_path / name).write_text("old")
+    command = [sys.executable, "-m", "abduce", "sample", "coffee", "-n", str(10**9), "-o", path]
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        # A test run in the background would hand down "ignore".
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while process.poll() is None and not any(f.stat().st_size for f in tmp_path.glob(".*")):
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        assert (process.stderr.read().strip(), process.wait()) == (b"", 130)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

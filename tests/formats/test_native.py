@@ -1,9 +1,13 @@
 """The native model file, in TOML and JSON."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import abduce
+from abduce.formats import native
 
 TOP = 'format = 1\nstates = ["no", "yes"]\n[variables.a]\ntable = [0.5, 0.5]\n[variables.b]\n'
 CHILD = TOP + 'parents = ["a"]\n'
@@ -17,6 +21,30 @@ def test_everything_round_trips(saved, pump, suffix):
     for model in (pump, structure, abduce.example("coffee")):
         path, notes = saved(model, suffix)
         assert (abduce.load(path), notes) == (model, [])
+
+
+def test_format_1_always_opens(saved):
+    path = Path(__file__).with_name("format_1.toml")
+    for schema in (native._File, native._Entry, native._NoisyMax):
+        assert set(schema.__struct_fields__) <= set(re.findall(r"\w+", path.read_text()))
+    lamp = abduce.load(path)
+    bulb, mains, current, hot, light, complaint = lamp.variables.values()
+    assert (lamp.name, bulb.label, bulb.position) == ("lamp", "Bulb blown", (10, 20.5))
+    assert (bulb.observe_cost, bulb.repair_cost, bulb.prior) == (0.5, 3, 1)
+    assert (bulb.faulty, mains.faulty) == (("yes",), ("very low", "off"))
+    assert (bulb.role, current.role, light.role) == ("fault", "internal", "test")
+    assert (current.states, hot.states) == (("false", "true"), ("0", "1"))
+    assert all([current.deterministic, hot.latent, hot.keep_zeros, hot.expected_counts])
+    assert (hot.counts.tolist(), hot.prior.tolist()) == (
+        [[4, 0], [3.5, 10.5]],
+        [[1, 0], [0.5, 1.5]],
+    )
+    assert (complaint.table.counts["complaint"].tolist(), complaint.table.prior) == ([17, 1], 1)
+    prior = abduce.Engine(lamp).marginals()
+    assert prior["hot"]["1"] == pytest.approx(0.9 * 0.95 * 0.75)
+    assert prior["light"]["bright"] == pytest.approx(0.9 * 0.9 * (0.8 + 0.15 * 0.3))
+    assert prior["complaint"]["no"] == pytest.approx(0.9 * (0.9 + 0.1 * 0.4))
+    assert abduce.load(saved(lamp, "json")[0]) == lamp
 
 
 def test_written_rows_are_keyed_by_the_parents_states(saved):

@@ -115,7 +115,11 @@ def write_excel(stream: BinaryIO, frames: Iterable[pl.DataFrame]) -> None:
             for line in chain(lines, frame.iter_rows()):
                 sheet.append([_cell(sheet, value) for value in line])
     finally:
-        book.save(stream)  # Only saving removes openpyxl's temporary file.
+        # Only saving removes openpyxl's temporary file. If `book.save` failed, it would leave the
+        # sheet and the archive open, each to print a traceback when it is collected.
+        sheet.close()
+        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+            require_openpyxl().writer.excel.ExcelWriter(book, archive).save()
 
 
 def _cell(sheet: Any, value: object) -> object:

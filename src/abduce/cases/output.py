@@ -6,10 +6,10 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import copy_context
 from functools import partial
-from io import BytesIO
+from io import BytesIO, RawIOBase
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import polars as pl
 from polars.io.plugins import register_io_source
@@ -27,15 +27,11 @@ _CSV_CELLS = 2**20  # Formatted at a time.
 
 
 def check_output(path: PathLike) -> None:
-    """Refuse a path that `write_table` would, before the work of filling it is done."""
+    """Refuse a kind of file that `write_table` would, before the work of filling it is done."""
     if os.fspath(path) != STANDARD_STREAM:
         with about_file(path):
             if _writer(path) is write_excel:
                 require_openpyxl()
-            if Path(path).is_dir():
-                raise AbduceError("this is a folder")
-            if not Path(path).parent.is_dir():
-                raise AbduceError("its folder does not exist")
 
 
 def write_table(path: PathLike, batches: Iterable[pl.DataFrame]) -> None:
@@ -57,10 +53,19 @@ def write_table(path: PathLike, batches: Iterable[pl.DataFrame]) -> None:
                     _writer(path)(stream, frames)
                 except pl.exceptions.PolarsError as error:
                     raise AbduceError(str(error).partition("\n")[0]) from error
+                finally:
+                    _take_pending_signals()
     except BaseException:
         if frames.failure is not None:
             raise frames.failure from frames.failure.__cause__
         raise
+
+
+def _take_pending_signals() -> None:
+    """Polars raises Ctrl-C itself, and Python raises it again on entering the next function.
+
+    That must be this one, and not the one that removes the unfinished file.
+    """
 
 
 class _Supply(Iterator[pl.DataFrame]):
@@ -115,7 +120,27 @@ def _write_gzipped(stream: BinaryIO, frames: Iterable[pl.DataFrame], separator: 
 def _write_parquet(stream: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:
     first = next(frames, pl.DataFrame())
     source = register_io_source(lambda *_: chain([first], frames), schema=first.schema)
-    source.sink_parquet(stream)
+    sink = _Sink(stream)
+    try:
+        source.sink_parquet(cast(BinaryIO, sink))
+    finally:
+        if sink.failure is not None:
+            raise sink.failure
+
+
+class _Sink(RawIOBase):
+    """A stream that keeps its failure, as Polars would call a full disk a malformed file."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self.failure: OSError | None = None
+        self._stream = stream
+
+    def write(self, data: Any) -> int:
+        try:
+            return self._stream.write(data)
+        except OSError as error:
+            self.failure = error
+            raise
 
 
 _WRITERS: dict[str, _Writer] = {

@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
@@ -49,8 +50,8 @@ class _Commands(click.Group):
 def app() -> None:
     """Learn a Bayesian network from a log of cases, and ask it what is wrong.
 
-    MODEL is a file or the name of an example (coffee, burglary, wet-grass), and a FINDING is
-    variable=state. To see it work, run: abduce demo
+    MODEL is a file or the name of an example (coffee, mower, burglary, wet-grass), and a FINDING
+    is variable=state. To see it work, run: abduce demo
     """
 
 
@@ -60,14 +61,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # The process is ours. Collections while it starts and ends are a fifth of a quick query.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:  # Whoever started us closed it.
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+    arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         with deferred_warnings(), progress_bars():
             try:
                 app(args=arguments, prog_name="abduce", standalone_mode=False)
             finally:
                 sys.stdout.flush()
-    except click.exceptions.NoArgsIsHelpError as error:
-        print(error.format_message())
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "abduce"
         say(f"error: {error.format_message()} See '{command} --help'.")
@@ -82,7 +85,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(1)
     except OSError as error:  # Standard output is full or closed; files report their own errors.
         if not isinstance(error, BrokenPipeError):
-            say(f"error: {error}")
+            say(f"error: {error.strerror or error}")
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or exiting would flush it.
         sys.exit(1)
     sys.exit(0)

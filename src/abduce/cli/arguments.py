@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from abduce.cli.signature import Argument, Option
 from abduce.errors import AbduceError, closest, listing
+from abduce.runtime.files import about_file
 
 if TYPE_CHECKING:
     from abduce.inference.engine import Engine
@@ -48,6 +49,24 @@ TableOutput = Annotated[
         "standard output.",
     ),
 ]
+ModelOutput = Annotated[
+    str,
+    Option("--output", "-o", metavar="OUT", help="The model file to write, such as model.toml."),
+]
+Weight = Annotated[
+    str | None, Option(metavar="COLUMN", help="The column with the cases that each row stands for.")
+]
+FaultColumn = Annotated[
+    str | None, Option(metavar="COLUMN", help="The column that names the faults found.")
+]
+Blanks = Annotated[
+    list[str] | None,
+    Option(
+        metavar="[COLUMN=]STATE",
+        help="What a blank means in a column, or in all: a state, or not-observed. Repeat for "
+        "more.",
+    ),
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Seed = Annotated[int, Option(metavar="N", help="The seed of the random numbers.")]
 Memory = Annotated[
@@ -85,7 +104,12 @@ def model_at(path: str, interventions: Sequence[str] | None = None) -> "Model":
         hint = f"did you mean {match!r}?" if match else f"the examples are {listing(examples)}"
         raise AbduceError(f"{path}: no such file or example; {hint}")
     if interventions:
-        return as_network(model, "--do").do(findings_in(interventions, model))
+        settings = findings_in(interventions, model)
+        for name, state in settings.items():
+            if not isinstance(state, str):
+                example = f"{name}={model.states(name)[0]}"
+                raise AbduceError(f"--do sets a variable to one state, as in --do {example}")
+        return as_network(model, "--do").do(settings)
     return model
 
 
@@ -106,23 +130,38 @@ def engine_for(
     return Engine(model, memory=memory, threads=threads, **options_given(time_limit=time_limit))
 
 
+def check_place(path: str) -> None:
+    """Refuse a place that no file can go to, before the work is done."""
+    with about_file(path):
+        if Path(path).is_dir():
+            raise AbduceError("this is a folder")
+        if not Path(path).parent.is_dir():
+            raise AbduceError("its folder does not exist")
+
+
 def check_model_output(path: str) -> None:
-    """Refuse a place that a model cannot go to, before the work is done."""
     from abduce.formats.catalogue import format_of
-    from abduce.runtime.files import about_file
 
     with about_file(path):
         format_of(path)
-        Path(path).parent.stat()
+    check_place(path)
 
 
 def check_table_output(path: str, as_json: bool) -> None:
-    """Refuse a place that a table cannot go to, before the work is done."""
     from abduce.cases import check_output
 
     if as_json and path == "-":
         raise AbduceError("--json takes standard output, so the table needs a file: add -o OUT")
     check_output(path)
+    if path != "-":
+        check_place(path)
+
+
+def check_picture_output(path: str, is_graph: bool) -> None:
+    from abduce.drawing.picture import kind_of
+
+    kind_of(path, is_graph)
+    check_place(path)
 
 
 def options_given(**options: Any) -> dict[str, Any]:

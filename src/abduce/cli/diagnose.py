@@ -8,13 +8,15 @@ from abduce.cli.interactive import interact
 from abduce.cli.output import show, show_json
 from abduce.cli.settings import Settings, faults_in, prices_in, settings_in
 from abduce.cli.signature import Option
-from abduce.errors import AbduceError
+from abduce.errors import AbduceError, located
 from abduce.model.text import printable
 
 if TYPE_CHECKING:
     from abduce.diagnosis import Diagnosis
+    from abduce.diagnosis.case import Case, Event
     from abduce.diagnosis.faults import Fault
     from abduce.diagnosis.records import Ranking
+    from abduce.model.network import Network
 
 
 def diagnose(
@@ -63,7 +65,6 @@ def diagnose(
     Example: abduce diagnose coffee hp=no ta=no --why dp
     """
     from abduce import diagnosis
-    from abduce.diagnosis.case import Case
 
     if confidence is not None and not interactive:
         raise AbduceError("--confidence goes with --interactive")
@@ -86,11 +87,29 @@ def diagnose(
     if interactive:
         report = interact(engine, seen, options, case, confidence)
     elif case is not None:
-        events = *Case.load(case).events, *Case.of(network, seen).events
-        report = diagnosis.diagnose(engine, Case(events), **options)
+        report = diagnosis.diagnose(engine, _saved_case_with(network, case, seen), **options)
     else:
         report = diagnosis.diagnose(engine, seen, **options)
     _print(report, *asked, top, as_json)
+
+
+def _saved_case_with(network: "Network", path: str, findings: dict[str, Any]) -> "Case":
+    """The saved case and the findings, but for those that it holds and no repair has outdated."""
+    from abduce.diagnosis.case import Case
+    from abduce.diagnosis.repair.history import redrawn_by
+
+    saved = Case.load(path)
+    held: set[Event] = set()
+    with located(path):
+        for event in saved.events:
+            if event.kind == "observed":
+                held |= {*Case.of(network, {event.variable: event.finding}).events}
+            elif event.kind == "repaired":
+                fault = network.variable(event.variable).name
+                outdated = {fault, *redrawn_by(network, fault)}
+                held = {seen for seen in held if seen.variable not in outdated}
+    news = (event for event in Case.of(network, findings).events if event not in held)
+    return Case((*saved.events, *news))
 
 
 def _print(

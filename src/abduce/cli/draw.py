@@ -42,10 +42,9 @@ def draw(
     """
     from abduce import drawing
     from abduce.drawing.layout import neighbourhood
-    from abduce.drawing.picture import kind_of
 
     if output != "-":
-        kind_of(output, is_graph=True)
+        arguments.check_picture_output(output, is_graph=True)
     elif as_json:
         raise AbduceError("--json takes standard output, so the picture needs a file")
     if steps and not only:

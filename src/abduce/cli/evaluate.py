@@ -15,9 +15,9 @@ def evaluate(
     fault: Annotated[Texts, option("V[=STATES]", "A fault, as for diagnose.")] = None,
     test: Annotated[Texts, option("V", "Use only these tests. Repeat for more.")] = None,
     cost: Annotated[Texts, option("V=PRICE", "The price of a test. Repeat for more.")] = None,
-    weight: Annotated[str | None, option("COLUMN", "The cases that each row stands for.")] = None,
-    blank: Annotated[Texts, option("[COLUMN=]STATE", "What a blank means, as for fit.")] = None,
-    fault_column: Annotated[str | None, option("COLUMN", "It names the faults found.")] = None,
+    weight: arguments.Weight = None,
+    blank: arguments.Blanks = None,
+    fault_column: arguments.FaultColumn = None,
     folds: Annotated[int | None, option("K", "Cross-validate, refitting K times.")] = None,
     prior: Annotated[Texts, option("[V=]N", "--folds: the pseudo-counts, as for fit.")] = None,
     bdeu: Annotated[float | None, option("N", "--folds: a prior of N cases a table.")] = None,
@@ -47,12 +47,11 @@ def evaluate(
     """
     from abduce.diagnosis import evaluation
     from abduce.drawing import calibration_plot, confusion_plot
-    from abduce.drawing.picture import kind_of
 
     asked = (calibration, calibration_plot), (confusion, confusion_plot)
     plots = [(path, plot) for path, plot in asked if path is not None]
     for path, _ in plots:
-        kind_of(path, is_graph=False)
+        arguments.check_picture_output(path, is_graph=False)
     if plots and calibration == confusion:
         raise AbduceError("--calibration and --confusion each need a file of their own")
     network = arguments.as_network(arguments.model_at(model), "an evaluation")

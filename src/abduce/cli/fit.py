@@ -17,9 +17,7 @@ def fit(
             help="Tables with a row for each case, or globs; - is standard input.",
         ),
     ],
-    output: Annotated[
-        str, option("OUT", "The model file to write, such as model.toml.", "--output", "-o")
-    ],
+    output: arguments.ModelOutput,
     prior: Annotated[
         Texts,
         option(
@@ -35,22 +33,12 @@ def fit(
     estimate: Annotated[
         str | None, option("E", "The posterior's mean or mode, or likelihood. [default: mean]")
     ] = None,
-    weight: Annotated[
-        str | None, option("COLUMN", "The column with the cases that each row stands for.")
-    ] = None,
+    weight: arguments.Weight = None,
     update: Annotated[bool, Option("--update", help="Add to the model's counts.")] = False,
     fixed: Annotated[Texts, option("V", "Keep this variable's table. Repeat for more.")] = None,
     latent: Annotated[Texts, option("V", "A variable never recorded. Repeat for more.")] = None,
-    blank: Annotated[
-        Texts,
-        option(
-            "[COLUMN=]STATE",
-            "What a blank means in a column, or in all: a state, or not-observed. Repeat for more.",
-        ),
-    ] = None,
-    fault_column: Annotated[
-        str | None, option("COLUMN", "The column that names the faults found.")
-    ] = None,
+    blank: arguments.Blanks = None,
+    fault_column: arguments.FaultColumn = None,
     rate: Annotated[
         Texts,
         option("V=P", "A fault's true rate, or V=a:0.02,b:0.01 by state. Repeat for more."),

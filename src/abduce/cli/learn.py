@@ -11,9 +11,7 @@ from abduce.errors import AbduceError
 
 def learn(
     cases: arguments.CasesPath,
-    output: Annotated[
-        str, option("OUT", "The model file to write, such as model.toml.", "--output", "-o")
-    ],
+    output: arguments.ModelOutput,
     search: Annotated[
         str | None, option("S", "ordering, hill-climbing or tan. [default: ordering]")
     ] = None,
@@ -36,10 +34,7 @@ def learn(
     ] = None,
     categorical: Annotated[Texts, option("V", "A column of states. Repeat for more.")] = None,
     exclude: Annotated[Texts, option("V", "A column to leave out. Repeat for more.")] = None,
-    blank: Annotated[
-        Texts,
-        option("[V=]STATE", "What a blank means in a column, or in all: a state, or not-observed."),
-    ] = None,
+    blank: arguments.Blanks = None,
     prior: Annotated[float | None, option("N", "The pseudo-count of a cell. [default: 1]")] = None,
     confidence: Annotated[
         int | None, option("N", "Also count how often each arc is found in N resamples.")

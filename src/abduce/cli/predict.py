@@ -1,5 +1,7 @@
 """`abduce predict`."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from abduce.cli import arguments
@@ -44,6 +46,8 @@ def predict(
         raise AbduceError(
             "--complete uses every column, so it takes no --target, --given or --carry"
         )
+    if not complete and _is_same_file(cases, output):
+        raise AbduceError(f"{output}: the answers would replace the cases; choose another name")
     loaded = arguments.model_at(model, do)
     engine = arguments.engine_for(loaded, memory, threads, time_limit)
     if complete:
@@ -57,3 +61,9 @@ def predict(
         show_json(document | {"output": output})
     else:
         (say if output == "-" else show)(text)
+
+
+def _is_same_file(first: str, second: str) -> bool:
+    with suppress(OSError):
+        return "-" not in (first, second) and Path(first).samefile(second)
+    return False

@@ -1,11 +1,15 @@
 """`abduce sample`."""
 
-from typing import Annotated
+from collections.abc import Iterable, Iterator, Sized
+from typing import Annotated, TypeVar
 
 from abduce.cli import arguments
 from abduce.cli.output import show, show_json
 from abduce.cli.signature import Option
 from abduce.errors import counted
+from abduce.runtime import progress
+
+_Batch = TypeVar("_Batch", bound=Sized)
 
 
 def sample(
@@ -31,7 +35,9 @@ def sample(
     loaded = arguments.model_at(model, do)
     evidence = arguments.findings_in(findings, loaded)
     if isinstance(loaded, Network) and not evidence:
-        write_table(output, sample_batches(loaded, n, seed))
+        batches = sample_batches(loaded, n, seed)
+        with progress.task("Sampling", n) as advance:
+            write_table(output, _counted_off(batches, advance))
     else:
         engine = arguments.engine_for(loaded, memory, None, time_limit)
         write_table(output, [engine.sample(n, evidence, seed)])
@@ -39,3 +45,9 @@ def sample(
         show_json({"cases": n, "seed": seed, "output": output})
     elif output != "-":
         show(f"Wrote {counted(n, 'case')} to {output}")
+
+
+def _counted_off(batches: Iterable[_Batch], advance: progress.Advance) -> Iterator[_Batch]:
+    for batch in batches:
+        yield batch
+        advance(len(batch))

@@ -14,7 +14,7 @@ def example_files() -> dict[str, Path]:
 
 
 def example(name: str) -> Network:
-    """A bundled model: "coffee", "burglary" or "wet-grass"."""
+    """A bundled model: "coffee", "mower", "burglary" or "wet-grass"."""
     files = example_files()
     if name not in files:
         raise AbduceError(f"no example {name!r}; {mend(str(name), files)}")
