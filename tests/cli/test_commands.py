@@ -166,6 +166,13 @@ def test_info(run):
     )
 
 
+@pytest.mark.parametrize(
+    "words", ["--blanket dp hp=no", "--blanket dp -t hp", "--separated dp wr -t hp", "--given hp"]
+)
+def test_info_ignores_nothing_that_it_is_given(run, words):
+    assert run("info", "coffee", *words.split()).status == 2
+
+
 def test_version_and_help(run):
     assert run("--version").out == f"abduce {version('abduce')}\n"
     assert "diagnose" in run("--help").out == run().out

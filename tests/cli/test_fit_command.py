@@ -79,7 +79,7 @@ def test_blanks_and_the_fault_column(fit):
         ("--rate 0.1", "variable=rate"),
         ("--update", "no counts to update"),
         ("-o out.csv", "a model format's suffix"),
-        ("-o nowhere/out.toml", "No such file"),
+        ("-o nowhere/out.toml", "its folder does not exist"),
     ],
 )
 def test_bad_input_writes_nothing(fit, options, cause):

@@ -35,6 +35,8 @@ def info(
 
     if (given and not separated) or (blanket and separated):
         raise AbduceError("give either --blanket, or --separated with any --given")
+    if (blanket and findings) or (target and (blanket or separated)):
+        raise AbduceError("--blanket takes no findings, and neither it nor --separated a --target")
     loaded = arguments.model_at(model)
     evidence = arguments.findings_in(findings, loaded)
     if blanket is not None:

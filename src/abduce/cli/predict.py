@@ -46,7 +46,7 @@ def predict(
         raise AbduceError(
             "--complete uses every column, so it takes no --target, --given or --carry"
         )
-    if not complete and _is_same_file(cases, output):
+    if _is_same_file(cases, output):
         raise AbduceError(f"{output}: the answers would replace the cases; choose another name")
     loaded = arguments.model_at(model, do)
     engine = arguments.engine_for(loaded, memory, threads, time_limit)
