@@ -1,12 +1,13 @@
 import tracemalloc
 
 import numpy as np
+import polars as pl
 import pytest
 
 import abduce
-from abduce import AbduceError, Engine, Factor, FactorGraph, TooCostly
+from abduce import AbduceError, Engine, Factor, FactorGraph, Network, NoisyMax, TooCostly, Variable
 
-from support.models import YES_NO
+from support.models import YES_NO, chain, random_rows, star
 
 
 def grid(rows, columns, spread=1.0):
@@ -47,7 +48,7 @@ def test_recomputing_and_slicing_stay_exact(memory, spread):
 
 def test_other_queries_under_a_tight_limit():
     model, pair = grid(6, 6), ["x2_2", "x3_4"]
-    roomy, tight = Engine(model), Engine(model, memory=8_000)
+    roomy, tight = Engine(model), Engine(model, memory=12_000)
     expected = roomy.joint(pair).values
     np.testing.assert_allclose(Engine(model, memory=1_500).joint(pair).values, expected)
     for ours, theirs in zip(tight.most_probable(k=3), roomy.most_probable(k=3), strict=True):
@@ -68,6 +69,56 @@ def test_large_steps_keep_under_the_limit_on_any_number_of_threads():
     np.testing.assert_allclose(flat(posterior), expected, rtol=1e-10)
 
 
+def many_states(size, noisy=False):
+    """a -> b -> c, with this many states each."""
+    rng, states = np.random.default_rng(0), list(map(str, range(size)))
+    prior, first, second = (random_rows(rng, shape, 0) for shape in (size, *[(size, size)] * 2))
+    if noisy:
+        effect = Variable("b", states, ["a"], NoisyMax({"a": first[:2]}, prior))
+        return Network([Variable("a", YES_NO, table=[0.5, 0.5]), effect])
+    rest = Variable("b", states, ["a"], first), Variable("c", states, ["b"], second)
+    return Network([Variable("a", states, table=prior), *rest])
+
+
+def coin_flips(columns, rows):
+    rng = np.random.default_rng(0)
+    return pl.DataFrame({column: rng.choice(YES_NO, rows) for column in columns})
+
+
+@pytest.mark.parametrize(
+    ("model", "query"),
+    [
+        (many_states(200), lambda engine: engine.most_probable(k=3000)),
+        (many_states(200), lambda engine: engine.sample(10_000)),
+        (many_states(200, noisy=True), lambda engine: engine.marginals({"b": "100"})),
+        (chain(60), lambda engine: engine.most_probable(k=1400)),
+        (chain(60), lambda engine: engine.sample(10_000, {"x59": "no"})),
+        (chain(60), lambda engine: engine.joint([f"x{i}" for i in range(16)])),
+        (chain(60), lambda engine: engine.predict(coin_flips(list(engine.model.variables), 3000))),
+        (
+            star(200),
+            lambda engine: engine.predict(
+                coin_flips(engine.model.children("cause"), 2000), "cause"
+            ),
+        ),
+    ],
+)
+def test_every_query_keeps_under_the_limit(model, query):
+    query(Engine(model).compile())  # Loading code is not the query's memory.
+    assert peak_of(lambda: query(Engine(model, memory="5MB")))[1] < 5e6
+
+
+def test_many_best_explanations_among_many_states():
+    model = many_states(60)
+    joint = np.einsum("a,ab,bc->abc", *map(model.table, "abc"))
+    found = Engine(model).most_probable(k=5000)
+    expected = np.sort(joint, axis=None)[::-1][:5000]
+    np.testing.assert_allclose([entry.probability for entry in found], expected)
+    states = [tuple(map(int, entry.assignment.values())) for entry in found]
+    np.testing.assert_allclose([joint[entry] for entry in states], expected)
+    assert len(set(states)) == 5000
+
+
 def test_a_hopeless_model_is_refused_with_its_cost_and_the_options():
     with pytest.raises(TooCostly, match=r"would take about .*together: x\d+_\d+.*time limit"):
         Engine(grid(40, 40)).marginals()
@@ -78,10 +129,25 @@ def test_the_time_limit_can_be_set():
         Engine(grid(3, 3), time_limit=1e-6).marginals()
 
 
-def test_a_joint_too_large_to_hold_is_refused():
-    model = grid(1, 60)
-    with pytest.raises(TooCostly, match="name fewer variables"):
-        Engine(model).joint(model.variables)
+@pytest.mark.parametrize(
+    ("query", "advice"),
+    [
+        (lambda engine: engine.joint(list(engine.model.variables)[:60]), "name fewer variables"),
+        (lambda engine: engine.joint(engine.model.variables), "name fewer variables"),
+        (lambda engine: engine.most_probable(k=10**400), "ask for fewer"),
+        (lambda engine: engine.sample(10**400), "draw fewer"),
+    ],
+)
+def test_a_result_too_large_to_hold_is_refused(query, advice):
+    with pytest.raises(TooCostly, match=advice):
+        query(Engine(chain(1100)))
+
+
+def test_a_joint_of_very_many_constants():
+    engine = Engine(Network(Variable(f"v{i}", ["only"], table=[1]) for i in range(64)))
+    assert engine.joint(list(engine.model.variables)[:63]).values.item() == 1
+    with pytest.raises(AbduceError, match="at most 63 variables"):
+        engine.joint(engine.model.variables)
 
 
 def test_a_model_too_large_to_compile_still_answers():

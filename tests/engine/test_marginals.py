@@ -183,6 +183,7 @@ def test_the_order_of_findings_changes_no_bit(engine_for):
         ({"hp": {"no": 1}}, "leave out 'yes'"),
         ({"hp": [1, -1]}, "not negative"),
         ({"hp": [1, math.nan]}, "finite"),
+        ({"hp": [1, 10**400]}, "finite"),
         ({"hp": ["no", "yes"]}, "give a set"),
         (["hp"], "findings map variables to states"),
     ],

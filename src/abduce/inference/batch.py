@@ -18,6 +18,7 @@ from abduce.runtime.threads import spans
 
 _CASES_PLANNED_FOR = 16
 _ENTRIES_IN_CACHE = 2**16
+_BYTES_AN_INDICATOR = 12
 
 
 class Batch:
@@ -51,10 +52,11 @@ class Batch:
             )
         self.schedule = schedule_of(plan)
         # As many cases at a time as keep the arrays in cache and within the memory limit.
-        room = min(
-            _ENTRIES_IN_CACHE / max(plan.entries), direct.limits.memory / self.schedule.peak_bytes
-        )
-        self.width = max(1, min(cases, int(planned * room)))
+        # One span's results are still being read while the next is made.
+        states = sum(direct.product.sizes[variable] for variable in given)
+        bytes_a_case = 2 * self.schedule.peak_bytes // planned + _BYTES_AN_INDICATOR * states
+        in_cache = planned * _ENTRIES_IN_CACHE // max(plan.entries)
+        self.width = max(1, min(cases, in_cache, direct.limits.memory // bytes_a_case))
         if self.width != planned:
             resized = replace(plan.problem, sizes=[*shared.sizes, self.width])
             relaxed = plan.relaxed_above * self.width / planned

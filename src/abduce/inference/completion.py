@@ -73,7 +73,10 @@ class Completion:
 
 def _completions(direct: Direct, tapes: Tapes, given: Sequence[int], codes: Ints) -> Ints:
     evidence = Evidence.of(direct.product.model, None)
-    reduced = Reduced(direct.product, evidence, given)
+    try:
+        reduced = Reduced(direct.product, evidence, given)
+    except ImpossibleEvidence:  # A Markov network may be zero everywhere.
+        return codes
     batch = Batch(direct, reduced, given, codes.shape[1], forward_schedule, maximised=given)
     filled, left = codes.copy(), np.arange(codes.shape[1])
     if len(given) == len(direct.product.names):  # A tape cannot sum some and maximise others.

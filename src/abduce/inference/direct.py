@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from abduce.errors import AbduceError
 from abduce.execution.dense.runner import run
 from abduce.execution.tensor import Tensor
 from abduce.inference.limits import Limits
@@ -23,6 +24,7 @@ from abduce.runtime.start_up import KERNELS_SECONDS
 
 _PASSES = 3  # A forward step, and a backward one for each of its two operands.
 _PATIENCE = 12.0
+_MOST_AXES = 63  # Of NumPy's indexing. Only one-state variables fit so many in memory.
 _PLANNING_SECONDS_A_FACTOR = 60e-6
 
 
@@ -44,6 +46,10 @@ class Direct:
     def within(self, seconds: float) -> "Direct":
         """The same, with a time limit of at most this."""
         return replace(self, limits=replace(self.limits, seconds=min(seconds, self.limits.seconds)))
+
+    def beside(self, held: int) -> "Direct":
+        """The same, with the memory that is left while this many bytes are held for a result."""
+        return replace(self, limits=replace(self.limits, memory=max(0, self.limits.memory - held)))
 
     def plan(self, problem: Problem, runs: float = 1) -> Plan:
         """A plan that is worth its search, for this many runs."""
@@ -78,6 +84,8 @@ class Direct:
         """The posterior over `variables`, with an axis for each."""
         shape = [self.product.sizes[variable] for variable in variables]
         self.limits.check_result(16 * math.prod(shape), "name fewer variables")
+        if len(shape) > _MOST_AXES:
+            raise AbduceError(f"a joint can be over at most {_MOST_AXES} variables; name fewer")
         reduced = Reduced(self.product, evidence, variables)
         [weights] = self.run(self.schedule(self.plan(reduced.problem(variables))), reduced.factors)
         if not weights.entries.mantissa.any():

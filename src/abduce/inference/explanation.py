@@ -23,6 +23,7 @@ from abduce.planning.schedule import Schedule, forward_schedule
 from abduce.runtime.arrays import Ints
 
 _SECONDS_BEFORE_SEARCHING = 2.0
+_BYTES_A_STATE = 48  # In an explanation's mapping, and in the arrays that it is read from.
 
 
 @dataclass(frozen=True)
@@ -98,11 +99,11 @@ def best_assignments(
     log_evidence = direct.marginals(evidence, ()).log_evidence
     reduced = Reduced(direct.product, evidence, variables)
     unknown = reduced.open(variables)
-    limits = direct.limits
     problem = reduced.problem(maximised=unknown)
-    limits.check_result(
-        16 * min(count, problem.size(unknown)) * len(problem.sizes), "ask for fewer explanations"
-    )
+    held = min(count, problem.size(unknown)) * _BYTES_A_STATE * (len(variables) + 8)
+    direct.limits.check_result(held, "ask for fewer explanations")
+    direct = direct.beside(held)
+    limits = direct.limits
     whole = forward_schedule(direct.plan(problem))
     schedule = sliced_to_fit(whole, limits.memory, limits.seconds, among=problem.maximised)
     is_slow = schedule.seconds > _SECONDS_BEFORE_SEARCHING or not limits.allow(schedule)
@@ -130,7 +131,8 @@ def _by_elimination(
 ) -> Iterator[tuple[float, Ints]]:
     """The best assignments within each slice."""
     for fixed, nodes in run_slices(schedule, reduced.factors, direct.limits.threads):
-        scores, states = best_paths(schedule.plan, nodes, schedule.plan.problem.maximised, count)
+        scores, states = best_paths(schedule.plan, nodes, unknown, count)
         del nodes[:]  # The next slice needs the room.
-        states[:, np.array(list(fixed), dtype=np.intp)] = list(fixed.values())
-        yield from zip(scores.tolist(), states[:, unknown], strict=True)
+        for variable, state in fixed.items():
+            states[:, unknown.index(variable)] = state
+        yield from zip(scores.tolist(), states, strict=True)

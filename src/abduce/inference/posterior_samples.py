@@ -17,6 +17,7 @@ from abduce.runtime.arrays import Ints
 from abduce.runtime.threads import spans
 
 _ENTRIES_AT_A_TIME = 2**16
+_BYTES_A_WEIGHT, _BYTES_A_STATE_DRAWN = 48, 32  # With the copies that drawing makes.
 
 
 def posterior_sample(direct: Direct, evidence: Evidence, cases: int, seed: int) -> pl.DataFrame:
@@ -25,7 +26,7 @@ def posterior_sample(direct: Direct, evidence: Evidence, cases: int, seed: int) 
     dtype = np.dtype(code_type(max(direct.product.sizes)))
     direct.limits.check_result((2 * dtype.itemsize * len(variables) + 24) * cases, "draw fewer")
     codes = np.empty((len(variables), cases), dtype)
-    _draw_codes(direct, evidence, codes, seed)
+    _draw_codes(direct.beside(codes.nbytes + 16 * cases), evidence, codes, seed)
     pairs = zip(variables, codes, strict=True)
     return pl.DataFrame([state_column(v.name, v.states, row) for v, row in pairs])
 
@@ -45,8 +46,10 @@ def _draw_codes(direct: Direct, evidence: Evidence, out: Ints, seed: int) -> Non
     drawn = set(plan.rank)
     conditioned = product.relevant(product.numbers(evidence.variables))
     solved = {v for position in conditioned for v in product.tensors[position].scope}
-    widest_choice = max(plan.problem.size(step.eliminated) for step in plan.steps)
-    step = max(1, _ENTRIES_AT_A_TIME // widest_choice)
+    choices = [*product.sizes, *(plan.problem.size(step.eliminated) for step in plan.steps)]
+    bytes_a_case = _BYTES_A_WEIGHT * max(choices) + _BYTES_A_STATE_DRAWN * len(product.sizes)
+    fitting = (limits.memory - schedule.peak_bytes) // bytes_a_case
+    step = max(1, min(_ENTRIES_AT_A_TIME // max(choices), fitting))
 
     def draw(weights: Wide) -> Ints:
         cumulative = np.cumsum(weights.normalised(1).floats(), axis=1)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -115,7 +115,10 @@ class Prediction:
                     self._limits.check_result(row_bytes * (self._answered + cases), advice)
                     step = max(1, cases)
                 for span in spans(cases, step) or [slice(0, 0)]:
-                    yield self._answers(self._solved(batch.codes[:, span]), batch.carried[span])
+                    held = span.stop - span.start + (0 if streaming else self._answered)
+                    rows = replace(self._rows, direct=self._rows.direct.beside(row_bytes * held))
+                    results = self._solved(rows, batch.codes[:, span])
+                    yield self._answers(results, batch.carried[span])
                     advance(span.stop - span.start)
         if self._impossible:
             warn(
@@ -123,16 +126,16 @@ class Prediction:
                 f"probabilities; the first is {self._first_impossible}"
             )
 
-    def _solved(self, codes: Ints) -> Floats:
+    def _solved(self, rows: Rows, codes: Ints) -> Floats:
         """Logs repeat themselves, so answer each different row once where that pays."""
-        cases, height = codes.shape[1], self._rows.height
+        cases, height = codes.shape[1], rows.height
         a_table, a_row, a_number = _MERGING_SECONDS
-        if cases < 2 or cases * (self._rows.seconds_a_case() - a_row - a_number * height) < a_table:
-            return self._rows.solve(codes)
+        if cases < 2 or cases * (rows.seconds_a_case() - a_row - a_number * height) < a_table:
+            return rows.solve(codes)
         distinct, which = distinct_cases(codes)
-        if distinct.shape[1] > 0.7 * cases or 8 * height * 2 * cases > self._limits.memory:
-            return self._rows.solve(codes)
-        answers, results = self._rows.solve(distinct), np.empty((height, cases))
+        if distinct.shape[1] > 0.7 * cases or 8 * height * cases > rows.direct.limits.memory:
+            return rows.solve(codes)
+        answers, results = rows.solve(distinct), np.empty((height, cases))
 
         def copy(span: slice) -> None:
             for answer, result in zip(answers[span], results[span], strict=True):

@@ -1,6 +1,6 @@
 """Findings, checked against a model."""
 
-import math
+import sys
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from numbers import Real
@@ -110,6 +110,6 @@ def _likelihoods(variable: Variable, given: Any) -> Floats:
             f"the likelihoods of {name} need a number for each of {listing(states)}; "
             "for 'one of these states', give a set"
         )
-    if not all(0 <= weight < math.inf for weight in given):
+    if not all(0 <= weight <= sys.float_info.max for weight in given):
         raise AbduceError(f"the likelihoods of {name} must be finite and not negative")
     return frozen(np.array(given, dtype=np.float64))

@@ -80,8 +80,12 @@ class NoisyMax:
         The leak, then these in turn, make a chain whose last link is the effect. It has no
         subtraction in it, so tiny probabilities keep their precision. Needs checked parameters.
         """
-        shows = np.eye(len(states))[self.graver(states)]
-        return [np.einsum("cd,bda->bca", rows, shows) for rows in self.causes.values()]
+        graver, links = self.graver(states), []
+        before = np.arange(len(states))[:, None]
+        for rows in self.causes.values():
+            links.append(link := np.zeros((len(states), *rows.shape)))
+            np.add.at(link.transpose(0, 2, 1), (before, graver), rows.T)
+        return links
 
     def full_table(self, family: Family) -> Floats:
         """The table that these checked parameters stand for."""

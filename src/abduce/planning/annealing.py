@@ -12,8 +12,10 @@ import numpy as np
 from abduce.planning.plan import Plan
 from abduce.runtime.arrays import Floats, Ints
 from abduce.runtime.jit import inlined, kernel
+from abduce.runtime.threads import spans
 
 _SPARE_WIDTH = 8
+_MOVES_A_CALL = 2**19  # Ctrl-C is heard only between calls of the kernel.
 _HOT, _COLD = 1.5, 15.0  # Inverse temperatures, for a cost measured in natural logarithms.
 _IN_A, _IN_B, _IN_C, _IN_RESULT = 1, 2, 4, 8
 
@@ -28,7 +30,9 @@ def annealed(plan: Plan, entry_cost: float, sweeps: int, seed: int) -> Plan:
     sizes = np.array(plan.problem.sizes, dtype=np.float64)
     marks, spare = np.zeros(len(sizes), dtype=np.int32), np.zeros(3 * scopes.shape[1], np.int32)
     coldness = np.geomspace(_HOT, _COLD, sweeps)
-    _anneal(pairs, scopes, widths, sizes, float(entry_cost), coldness, seed, marks, spare)
+    fixed = pairs, scopes, widths, sizes, float(entry_cost), marks, spare
+    for span in spans(sweeps, 1 + _MOVES_A_CALL // len(pairs)):
+        seed = _anneal(*fixed, coldness[span], np.uint64(seed))
     return Plan.from_tree(plan.problem, [(left, right) for left, right in pairs.tolist()])
 
 
@@ -45,13 +49,13 @@ def _anneal(
     widths: Ints,
     sizes: Floats,
     entry_cost: float,
-    coldness: Floats,
-    seed: int,
     marks: Ints,
     spare: Ints,
-) -> None:
+    coldness: Floats,
+    random: np.uint64,
+) -> int:
+    """Make a sweep at each coldness, and return the state of the random generator."""
     leaves = len(widths) - len(pairs)
-    random = np.uint64(seed)
     for beta in coldness:
         for outer in range(len(pairs)):
             random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
@@ -96,3 +100,4 @@ def _anneal(
                 widths[inner] = width
                 for position in range(width):
                     scopes[inner, position] = spare[position]
+    return random  # type: ignore[return-value]

@@ -8,10 +8,11 @@ from contextlib import contextmanager
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """For work that makes many small objects, which the collector would keep scanning in vain."""
-    was_running = gc.isenabled()
+    if not gc.isenabled():  # Whoever paused it, perhaps on another thread, will resume it.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_running:
-            gc.enable()
+        gc.enable()

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from abduce.runtime import progress
 
@@ -21,7 +22,7 @@ def kernel(function: _Function) -> _Function:
     """Compile `function` on first use, and keep the machine code on disk for later runs."""
     compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     with suppress(RuntimeError):  # No folder is writable: each process compiles for itself.
-        compiled.enable_caching()
+        compiled._cache = _BestEffortCache(function)
     return cast(_Function, compiled)
 
 
@@ -34,6 +35,17 @@ def inlined(function: _Function) -> _Function:
 def specialised(function: _Function, *arguments: object) -> _Function:
     """A kernel's machine code for arguments of exactly these types, which it will not check."""
     return cast(_Function, cast(Any, function).compile(tuple(map(numba.typeof, arguments))))
+
+
+class _BestEffortCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own cache lets a full disk fail the call that it was only meant to speed up."""
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except OSError:
+            with suppress(OSError):
+                self.flush()  # The index is written first, and may now name outdated code.
 
 
 class _CompilationNotice(event.Listener, threading.local):  # type: ignore[misc]

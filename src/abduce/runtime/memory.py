@@ -39,6 +39,7 @@ def in_bytes(amount: float) -> str:
     >>> in_bytes(1_234_000)
     '1.23 MB'
     """
+    amount = min(amount, sys.float_info.max)  # An integer may be greater.
     fitting = [unit for unit, size in _UNITS.items() if amount >= 0.9995 * size]
     unit = fitting[-1] if fitting else "B"
     return f"{amount / _UNITS[unit]:.3g} {unit}"

@@ -4,6 +4,7 @@ Once the variables of a node have states, its two children say exactly how good 
 is. Taking the best gives the most probable explanation, and drawing gives a posterior sample.
 """
 
+import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -11,10 +12,12 @@ import numpy as np
 from abduce.execution.dense.contraction import Contractor
 from abduce.execution.tensor import Tensor
 from abduce.model.wide import Wide
-from abduce.planning.plan import Plan, Scope
+from abduce.planning.plan import Plan, Scope, Step
 from abduce.runtime.arrays import Floats, Ints
+from abduce.runtime.threads import spans
 
 _PATH = -1  # The axis along which several assignments are traced side by side.
+_WEIGHTS_AT_A_TIME = 2**15
 
 Choose = Callable[[Wide], Ints]
 """Picks a column in each row of weights."""
@@ -30,9 +33,10 @@ def traced(
 ) -> dict[int, Ints]:
     """States of `variables` along each path. `start` has those of the plan's kept variables."""
     states = dict(start)
-    for chosen, weights in _decisions(plan, nodes, variables, states.__getitem__, lambda: paths):
-        choices = np.unravel_index(choose(_as_rows(weights)), weights.shape[1:])
-        states.update(zip(chosen, choices, strict=True))
+    for step, chosen in _decisions(plan, variables):
+        context = {variable: states[variable] for variable in plan.scopes[step.out]}
+        choices = choose(_weights(nodes, step, chosen, context, paths))
+        states.update(_states_of(choices, nodes, step, chosen))
     return states
 
 
@@ -42,7 +46,7 @@ def heaviest(weights: Wide) -> Ints:
 
 
 def best_paths(
-    plan: Plan, nodes: Sequence[Tensor], variables: Collection[int], count: int
+    plan: Plan, nodes: Sequence[Tensor], variables: Sequence[int], count: int
 ) -> tuple[Floats, Ints]:
     """The log weights of the `count` best assignments, best first, and a row of states for each.
 
@@ -50,38 +54,80 @@ def best_paths(
     exactly how good its best completion is.
     """
     scores = nodes[plan.root].entries.log().reshape(1)
-    states = np.zeros((1, len(plan.problem.sizes)), dtype=np.int32)
     if scores[0] == -np.inf:
-        return scores[:0], states[:0]
-    decisions = _decisions(plan, nodes, variables, lambda v: states[:, v], lambda: len(states))
-    for chosen, weights in decisions:
-        logs = _as_rows(weights).log()
-        extended = (scores[:, None] + (logs - logs.max(axis=1, keepdims=True))).ravel()
-        best = np.argsort(-extended, kind="stable")[:count]
-        best = best[extended[best] > -np.inf]
-        scores = extended[best]
-        origins, choices = np.divmod(best, logs.shape[1])
-        if not np.array_equal(origins, range(len(states))):
-            states = states[origins]
-        states[:, chosen] = np.transpose(np.unravel_index(choices, weights.shape[1:]))
-    return scores, states
+        return scores[:0], np.empty((0, len(variables)), dtype=np.int32)
+    column = {variable: position for position, variable in enumerate(variables)}
+    decisions = list(_decisions(plan, column))
+    last_use = {v: step for step, _ in decisions for v in plan.scopes[step.out]}
+    # Only the states that a later step reads move with the beam; the rest are looked up at the end.
+    live: dict[int, Ints] = {}
+    history = []
+    for step, chosen in decisions:
+        context = {variable: live[variable] for variable in plan.scopes[step.out]}
+        scores, origins, choices = _best_extensions(nodes, step, chosen, context, scores, count)
+        made = _states_of(choices, nodes, step, chosen)
+        live = {v: states[origins] for v, states in live.items() if last_use[v] is not step}
+        live |= {variable: states for variable, states in made.items() if variable in last_use}
+        history.append((origins, made))
+    found, paths = np.zeros((len(variables), len(scores)), dtype=np.int32), np.arange(len(scores))
+    for origins, made in reversed(history):
+        for variable, states in made.items():
+            found[column[variable]] = states[paths]
+        paths = origins[paths]
+    return scores, found.T
 
 
-def _decisions(
-    plan: Plan,
+def _best_extensions(
     nodes: Sequence[Tensor],
-    variables: Collection[int],
-    states_of: Callable[[int], Ints],
-    paths: Callable[[], int],
-) -> Iterator[tuple[Scope, Wide]]:
-    """For each step from the root down: the variables to choose, and each path's weights."""
-    contract = Contractor()
-    for out, left, right, eliminated in reversed(plan.steps):
-        chosen = tuple([variable for variable in eliminated if variable in variables])
-        if chosen:
-            context = {variable: states_of(variable) for variable in plan.scopes[out]}
-            first, second = (along_paths(nodes[n], context, paths()) for n in (left, right))
-            yield chosen, contract(first, second, (_PATH, *chosen)).entries
+    step: Step,
+    chosen: Scope,
+    context: Mapping[int, Ints],
+    scores: Floats,
+    count: int,
+) -> tuple[Floats, Ints, Ints]:
+    """The best ways to go on from paths sorted by score: their scores, paths and choices."""
+    width = math.prod(_shape(nodes, step, chosen))
+    best, places = scores[:0], np.arange(0)
+    for span in spans(len(scores), 1 + max(count, _WEIGHTS_AT_A_TIME) // width):
+        floor = best[-1] if len(best) == count else -np.inf
+        if scores[span.start] <= floor:
+            break
+        part = {variable: states[span] for variable, states in context.items()}
+        logs = _weights(nodes, step, chosen, part, span.stop - span.start).log()
+        extended = (scores[span, None] + (logs - logs.max(axis=1, keepdims=True))).ravel()
+        better = np.flatnonzero(extended > floor)
+        best = np.concatenate([best, extended[better]])
+        order = np.argsort(-best, kind="stable")[:count]
+        best, places = best[order], np.concatenate([places, span.start * width + better])[order]
+    return best, *np.divmod(places, width)
+
+
+def _decisions(plan: Plan, variables: Collection[int]) -> Iterator[tuple[Step, Scope]]:
+    """From the root down, the steps at which some of `variables` are chosen, and which."""
+    for step in reversed(plan.steps):
+        if chosen := tuple([variable for variable in step.eliminated if variable in variables]):
+            yield step, chosen
+
+
+def _weights(
+    nodes: Sequence[Tensor], step: Step, chosen: Scope, context: Mapping[int, Ints], paths: int
+) -> Wide:
+    """A row for each path, with a weight for each combination of states of `chosen`."""
+    left, right = (along_paths(nodes[node], context, paths) for node in (step.left, step.right))
+    weights = Contractor()(left, right, (_PATH, *chosen)).entries
+    return weights.rearranged(lambda array: array.reshape(paths, -1))
+
+
+def _shape(nodes: Sequence[Tensor], step: Step, chosen: Scope) -> list[int]:
+    """The states that `chosen` have in this slice."""
+    sizes = nodes[step.left].sizes | nodes[step.right].sizes
+    return [sizes[variable] for variable in chosen]
+
+
+def _states_of(
+    choices: Ints, nodes: Sequence[Tensor], step: Step, chosen: Scope
+) -> dict[int, Ints]:
+    return dict(zip(chosen, np.unravel_index(choices, _shape(nodes, step, chosen)), strict=True))
 
 
 def along_paths(tensor: Tensor, context: Mapping[int, Ints], paths: int) -> Tensor:
@@ -91,7 +137,3 @@ def along_paths(tensor: Tensor, context: Mapping[int, Ints], paths: int) -> Tens
     index = (np.zeros(paths, dtype=np.intp), *(context[variable] for variable in fixed))
     entries = tensor.spread_over((_PATH, *fixed, *free)).rearranged(lambda array: array[index])
     return Tensor((_PATH, *free), entries)
-
-
-def _as_rows(weights: Wide) -> Wide:
-    return weights.rearranged(lambda array: array.reshape(len(array), -1))
