@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 
 import abduce
+from abduce.cli.app import app
 from abduce.diagnosis.case import Case
 from abduce.runtime import progress
 
@@ -171,6 +172,12 @@ def test_info(run):
 )
 def test_info_ignores_nothing_that_it_is_given(run, words):
     assert run("info", "coffee", *words.split()).status == 2
+
+
+@pytest.mark.parametrize("name", app.commands)
+def test_every_command_has_help_and_json_and_no_flag_that_is_stuck_on(run, name):
+    assert "--json" in run(name, "--help").out
+    assert all(flag.secondary_opts for flag in app.commands[name].params if flag.default is True)
 
 
 def test_version_and_help(run):

@@ -4,7 +4,7 @@ import atexit
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
@@ -30,7 +30,7 @@ from abduce.errors import AbduceError
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
-_COMMANDS = (
+_COMMANDS: tuple[Callable[..., None], ...] = (
     *(demo.demo, fit.fit, learn.learn, query.query, predict.predict, diagnose.diagnose),
     *(evaluate.evaluate, sample.sample, convert.convert, info.info, draw.draw, serve.serve),
 )

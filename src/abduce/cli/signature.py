@@ -19,7 +19,10 @@ class Argument:
 
 
 class Option:
-    """Marks a parameter as an option. A `bool` is a flag, and a `list` may be repeated."""
+    """Marks a parameter as an option. A `list` may be repeated.
+
+    A `bool` is a flag, which has a `--no-` form too unless it is off by default.
+    """
 
     def __init__(self, *names: str, metavar: str | None = None, help: str) -> None:
         self.names, self.metavar, self.help = names, metavar, help
@@ -69,7 +72,7 @@ def _parameter(parameter: inspect.Parameter, kind: Any, mark: Argument | Option)
     if isinstance(mark, Argument):
         return click.Argument([name], nargs=-1 if is_list else 1, **common)
     words = name.replace("_", "-")
-    either_way = f"/--no-{words}" if kind is bool and default is None else ""
+    either_way = f"/--no-{words}" if kind is bool and default is not False else ""
     names = [*(mark.names or [f"--{words}{either_way}"]), name]
     is_flag = kind is bool or None
     return click.Option(
