@@ -5,11 +5,22 @@ from functools import cache
 import numpy as np
 import pytest
 
-from abduce import AbduceError, Engine, Network, NoisyMax, TooCostly, Variable, example
+from abduce import (
+    AbduceError,
+    Engine,
+    Network,
+    NoisyMax,
+    TooCostly,
+    Variable,
+    diagnose,
+    example,
+    load,
+)
 from abduce.diagnosis.case import Case
 from abduce.diagnosis.repair import belief, plan_repairs
 
 from support.models import YES_NO, random_network
+from support.shared import DATA, needs_shared
 
 COFFEE = Engine(example("coffee"))
 BAD_COFFEE = Case().observe("ta", "no")
@@ -240,3 +251,29 @@ def test_a_model_without_repair_costs_is_told_how_to_give_them():
     engine = Engine(COFFEE.model.edit("dp", repair_cost=None))
     with pytest.raises(AbduceError, match="--repair-cost"):
         plan_repairs(engine, Case(), "hp=no", 100)
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "symptom", "faults"),
+    [
+        (
+            "alarm",
+            {"BP": "LOW"},
+            ["HYPOVOLEMIA", "LVFAILURE", "ANAPHYLAXIS"],
+        ),
+        (
+            "win95pts",
+            {"Problem1": "No_Output"},
+            {"PrtOn": "No", "PrtPaper": "No_Paper", "PrtCbl": "Loose"},
+        ),
+    ],
+)
+def test_tests_do_not_make_a_plan_dearer_where_repairs_may_not_cure(name, symptom, faults):
+    engine = Engine(load(DATA / "networks" / f"{name}.bif.gz"))
+    prices = {"repair_costs": dict(zip(faults, [1, 2, 4], strict=True)), "service_cost": 50}
+    with_tests, without = (
+        diagnose(engine, symptom, faults=faults, tests=tests, symptom=symptom, **prices).repair_plan
+        for tests in (None, [])
+    )
+    assert with_tests.expected_cost < 1.03 * without.expected_cost  # Both rest on samples.

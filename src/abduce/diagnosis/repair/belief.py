@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 from numpy.random import Generator
 
-from abduce.diagnosis.repair.guess import Guess
+from abduce.diagnosis.repair.guess import STUCK, Guess
 from abduce.diagnosis.repair.job import Job
 from abduce.diagnosis.repair.worlds import Worlds, conditional, redrawn
 from abduce.model import graph
@@ -57,7 +57,7 @@ def belief_for(job: Job) -> tuple[Belief, Guess]:
     names = list(dict.fromkeys([*names, *(check.name for check in job.checks)]))
     worlds = {name: sample[name].to_physical().to_numpy() for name in names}
     guess = Guess(job, worlds, np.full(SAMPLE_SIZE, 1 / SAMPLE_SIZE), random)
-    return _Pool(job, names, guess, random).belief(worlds), guess
+    return _Pool(job, names, guess, random).belief(worlds, guess.stuck), guess
 
 
 def _tracked(job: Job) -> list[str]:
@@ -83,7 +83,7 @@ class _Grid:
     def __init__(self, job: Job, worlds: Worlds, guess: Guess) -> None:
         self._job, self._worlds = job, worlds
         self.likelihoods = np.vstack([self._likelihoods(check) for check in job.checks])
-        self.traits = guess.traits(worlds)
+        self.traits = guess.traits(worlds, guess.stuck)
         self.repairs = [self._repair(*pair) for pair in zip(job.parts, job.redrawn, strict=True)]
 
     def _likelihoods(self, check: Variable) -> Floats:
@@ -133,16 +133,16 @@ class _Pool:
         self.rows, self.states = np.array(outcomes).T
         self._code_type = np.min_scalar_type(max(len(job.network.states(n)) for n in names))
 
-    def belief(self, worlds: Worlds) -> "Sampled":
+    def belief(self, worlds: Worlds, stuck: Floats) -> "Sampled":
         codes = np.array([worlds[name] for name in self._names], self._code_type)
-        return Sampled(self, codes, self._guess.traits(worlds))
+        return Sampled(self, codes, self._guess.traits(worlds, stuck))
 
-    def after_repair(self, codes: Ints, part: int) -> "Sampled":
+    def after_repair(self, codes: Ints, stuck: Floats, part: int) -> "Sampled":
         job, fault = self._job, self._job.parts[part]
         worlds = dict(zip(self._names, codes, strict=True))
         worlds[fault.name] = np.full(codes.shape[1], job.sound_code(fault))
         stale = [job.network.variables[name] for name in job.redrawn[part] if name in worlds]
-        return self.belief(redrawn(worlds, stale, self._random))
+        return self.belief(redrawn(worlds, stale, self._random), stuck)
 
 
 @dataclass(frozen=True)
@@ -167,4 +167,4 @@ class Sampled:
         return Sampled(self.pool, self.codes[:, kept], self.traits[:, kept])
 
     def repairing(self, part: int) -> "Sampled":
-        return self.pool.after_repair(self.codes, part)
+        return self.pool.after_repair(self.codes, self.traits[STUCK], part)

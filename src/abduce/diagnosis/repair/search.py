@@ -17,6 +17,7 @@ _EFFORT_A_PART = 65
 _LEAST_EFFORT, _MOST_EFFORT = 450, 1200
 _MULTIPLICATIONS_AN_EFFORT = 8e6
 _EFFORT_A_ROUND = 0.05
+_EFFORT_WITHOUT_CHECKS = 60
 
 # What guesses are multiplied by, and the share of the effort that is spent by each stage's end.
 # Dear guesses keep the search to the plan that it has; cheap ones make it try the rivals.
@@ -49,6 +50,10 @@ def best_move(job: Job, belief: Belief, guess: Guess) -> Move:
     # If little is left to guess, take the best plan that needs no guess. A sample has none.
     if search.is_settled and belief.least_chance == 0:
         search.reprice(math.inf)
+    else:  # Hopeful guesses can make useless checks look cheaper than a plan that is known.
+        search.complete_course()
+        search.explore_without_checks()
+        search.prefer_certainty()
     search.complete_course()
     return search.root[0]
 
@@ -63,7 +68,7 @@ class _Search:
         self._job, self._mover = job, Mover(job, guess)
         self._beliefs: dict[_Place, Belief] = {}
         self._moves: dict[_Place, list[Move]] = {}
-        self._spent, self._markup = 0.0, 1.0
+        self._spent, self._markup, self._may_check = 0.0, 1.0, True
         self._start = _Place(0, (), 0, job.unseen, (1 << len(job.parts)) - 1)
         self.root = self._look_at(self._start, belief)
 
@@ -90,6 +95,33 @@ class _Search:
             if (branch := _likeliest(move)) is None or not branch.is_plannable:
                 return
             place = self._follow(place, move, branch)
+
+    def explore_without_checks(self) -> None:
+        """Look for the plan that any check must beat, and leave the chosen moves as they are."""
+        orders = [(moves, moves.copy()) for moves in self._moves.values()]
+        self._may_check = False
+        self.reprice(1.0)
+        self.deepen(self._spent + _EFFORT_WITHOUT_CHECKS)
+        self._may_check = True
+        for moves, order in orders:
+            moves[:] = order
+
+    def prefer_certainty(self) -> None:
+        """Drop each move that, even on its guesses, costs more than a rival does without any."""
+        service, ceilings = self._job.service_cost, dict[int, float]()
+
+        def ceiling(move: Move) -> float:
+            rests = (b.probability * ceilings.get(id(b.then), service) for b in move.branches)
+            return move.cost + sum(rests)
+
+        for place in sorted(self._moves, reverse=True):
+            moves = self._moves[place]
+            self._price(moves[0])
+            surest = min(moves, key=ceiling)
+            ceilings[id(moves)] = least = ceiling(surest)
+            if least * (1 + _TIE) < moves[0].value:
+                moves.insert(0, moves.pop(moves.index(surest)))
+                self._price(surest)
 
     def _round(self, may_switch: bool) -> None:
         self._spent += _EFFORT_A_ROUND
@@ -135,7 +167,7 @@ class _Search:
         _put_best_first(moves)
 
     def _price(self, move: Move) -> None:
-        value, doubt = move.cost, 0.0
+        value, doubt = move.cost if self._may_check or move.kind != "check" else math.inf, 0.0
         for branch in move.branches:
             rest = branch.then[0].value if branch.then else self._marked_up(branch.guess)
             value += branch.probability * rest
