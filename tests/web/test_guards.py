@@ -1,9 +1,12 @@
+import gzip
+import io
 import json
 import re
 import signal
 import socket
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import httpx
@@ -50,6 +53,32 @@ def test_an_upload_past_the_limit_is_refused_with_or_without_a_declared_length(s
     for content in (MODEL + b"\n", iter([MODEL, b"\n"])):
         reply = client.post(UPLOAD, content=content)
         assert (reply.status_code, "past the limit" in reply.json()["error"]) == (413, True)
+
+
+def zipped(content, *others):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in ("log.csv", *others):
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def test_the_upload_limit_holds_for_what_a_file_unpacks_to(serve, examples):
+    cases = abduce.sample(examples["coffee"], 100).write_csv().encode()
+    model, fitting = MODEL.ljust(len(cases)), "/api/uploads/fit?name=log&model=coffee"
+    client = serve(upload_limit=len(cases))
+    for address, content, pack in [
+        (UPLOAD, model, gzip.compress),
+        (fitting, cases, gzip.compress),
+        (fitting, cases, zipped),
+        (fitting, cases, lambda content: zipped(gzip.compress(content))),
+    ]:
+        assert client.post(address, content=pack(content)).status_code == 200
+        reply = client.post(address, content=pack(content + b"\n"))
+        assert (reply.status_code, "unpacks past" in reply.json()["error"]) == (413, True)
+    workbook = zipped(cases, "[Content_Types].xml")
+    assert client.post(fitting, content=workbook).status_code == 413
+    reply = client.post(fitting, content=gzip.compress(cases)[:-20])
+    assert reply.json()["error"].startswith("log: the compressed file is damaged")
 
 
 def test_work_past_the_limits_is_refused(serve, examples):

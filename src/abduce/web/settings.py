@@ -20,7 +20,7 @@ class Settings:
         host: The address. By default only this computer can reach it.
         allowed_hosts: Other names that clients may call the server by, such as a proxy's.
         uploads: Whether clients may send files. By default, only if the server is private.
-        upload_limit: The largest file that they may send.
+        upload_limit: The largest file that they may send, both as sent and unpacked.
         memory: The most that one query may hold. By default the workers share the usual limit.
         time_limit: The seconds that one query, or the work on one table of cases, may take.
     """

@@ -2,16 +2,20 @@
 
 import hashlib
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Annotated, NamedTuple
+from zipfile import BadZipFile, ZipFile
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 
 from abduce.errors import AbduceError, located
 from abduce.formats.catalogue import format_of
 from abduce.formats.storage import read_bytes
+from abduce.runtime.files import about_file
+from abduce.runtime.memory import in_bytes
 from abduce.web.guard import UPLOADS
 from abduce.web.notes import noting
 from abduce.web.replies import Reply
@@ -56,7 +60,29 @@ async def _received(
         yield Upload(name, path, digest.hexdigest())
 
 
-Received = Annotated[Upload, Depends(_received)]
+def _within_limit(shelf: TheShelf, upload: Annotated[Upload, Depends(_received)]) -> Upload:
+    """The guard has counted the bytes that were sent. This counts what they unpack to."""
+    limit = shelf.settings.upload_bytes
+    with about_file(upload.name):
+        if _unpacks_past(limit, upload.path):
+            raise HTTPException(413, f"{upload.name} unpacks past the limit of {in_bytes(limit)}")
+    return upload
+
+
+def _unpacks_past(limit: int, path: Path) -> bool:
+    from abduce.cases.content import Content
+
+    content = Content(str(path))
+    with content.open() as stream:
+        chunks = iter(lambda: stream.read(2**20), b"")
+        if any(size > limit for size in accumulate(map(len, chunks))):
+            return True
+    with suppress(BadZipFile), ZipFile(content.as_file()) as workbook:
+        return sum(member.file_size for member in workbook.infolist()) > limit
+    return False
+
+
+Received = Annotated[Upload, Depends(_within_limit)]
 
 
 @router.post("/model", openapi_extra=_FILE_BODY)
