@@ -230,3 +230,12 @@ def test_pathfinder_with_its_root_as_the_fault():
         assert test.bits == pytest.approx(
             information_by_joints(engine, test.variable, ["Fault"], {})
         )
+
+
+def test_where_nothing_names_a_test_all_that_could_be_one_are():
+    learned = abduce.learn(abduce.sample(abduce.example("wet-grass"), 500), faults="sprinkler")
+    assert {test.variable for test in diagnose(learned).tests} == {"rain", "watson", "holmes"}
+    hidden = learned.edit("rain", latent=True).edit("watson", role="internal")
+    assert [test.variable for test in diagnose(hidden).tests] == ["holmes"]
+    assert [test.variable for test in diagnose(learned.edit("rain", role="test")).tests] == ["rain"]
+    assert not diagnose(learned, tests=[]).tests

@@ -217,7 +217,7 @@ def test_a_fault_that_never_comes_alone_is_still_compared():
     )
     result = evaluate(net, abduce.sample(net, 50))
     assert result.lookalikes == (("leak", "rust", pytest.approx(0.03)),)
-    assert result.testing is None
+    assert result.testing.every_test.tests == 1
 
 
 EXACT = Network(

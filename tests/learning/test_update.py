@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
-from abduce import AbduceError, Network, NoisyMax, Variable, example, load, sample, save
+from abduce import AbduceError, Network, NoisyMax, Variable, diagnose, example, load, sample, save
 from abduce.learning import BDeu, Expert, fit
 
 from support.models import YES_NO
@@ -68,3 +68,14 @@ def test_a_noisy_or_stores_its_counts_and_updates(prior, tmp_path):
     updated = fit(load(path), log[3000:], update=True)
     assert np.sum(updated.variable("b").table.counts["b"]) == pytest.approx(6000)
     assert_allclose(updated.table("b"), fit(guess, log, prior=prior).table("b"), atol=1e-3)
+
+
+@pytest.mark.parametrize("prior", [None, BDeu(4), Expert(20)])
+@pytest.mark.parametrize("suffix", ["toml", "json"])
+def test_a_file_keeps_the_intervals_or_the_reason_for_giving_none(prior, suffix, tmp_path):
+    gappy = pl.DataFrame({"a": [0, None, 1], "b": [0, 1, 1]})
+    for log in (LOG, gappy):
+        save(fitted := fit(EXPERT, log, prior=prior), path := tmp_path / f"model.{suffix}")
+        before, after = (diagnose(net, {"b": "yes"}, faults="a") for net in (fitted, load(path)))
+        assert after.to_dict() == before.to_dict()
+        assert (after.intervals is None) == (log is gappy)

@@ -113,3 +113,8 @@ def test_a_rate_undoes_the_selection_of_a_fault_that_has_causes():
 def test_bad_rates(rates, cause):
     with pytest.raises(AbduceError, match=cause):
         fit(SHOP, FULL, rates=rates)
+
+
+def test_a_category_that_no_weight_uses_need_not_be_a_number():
+    weights = pl.Series("n", ["2"] * len(FULL), pl.Enum(["many", "2"]))
+    assert fit(SHOP, FULL.with_columns(weights), weight="n") == fit(SHOP, pl.concat([FULL, FULL]))

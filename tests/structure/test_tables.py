@@ -115,6 +115,19 @@ def test_a_column_that_holds_only_what_was_found_needs_a_meaning_for_blanks():
     assert network.variable("leak").counts.tolist() == [400 - LEAK.sum(), LEAK.sum()]
 
 
+@pytest.mark.parametrize("zone", [None, "UTC"])
+def test_a_few_times_are_states(zone):
+    log = pd.DataFrame({"batch": pd.to_datetime(["2020", "2021", "2021", None]).tz_localize(zone)})
+    for cases in (log, pl.from_pandas(log)):
+        assert learn(cases).variable("batch").counts.round(1).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("blank", [None, "?"])
+def test_one_meaning_for_all_blanks_leaves_the_columns_that_have_none_alone(blank):
+    log = LOG.with_columns(make=pl.Series(["a", "b"] * 200))
+    assert learn(log.with_columns(pl.col("leak").replace("no", blank)), blanks="no") == learn(log)
+
+
 @pytest.mark.parametrize(
     ("cases", "options", "cause"),
     [

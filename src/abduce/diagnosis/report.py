@@ -21,7 +21,7 @@ from abduce.diagnosis.options import DEFAULT_DRAWS, DEFAULT_EXPLANATIONS, Option
 from abduce.diagnosis.records import Ranking, plain
 from abduce.diagnosis.repair import RepairPlan, plan_repairs, present
 from abduce.diagnosis.repair.job import Symptom
-from abduce.diagnosis.roles import FaultNames, Roles
+from abduce.diagnosis.roles import Roles
 from abduce.diagnosis.sensitivity import Influence, influences
 from abduce.diagnosis.supposing import direct_within, findings_of
 from abduce.diagnosis.why import Reason, reasons
@@ -29,6 +29,7 @@ from abduce.errors import AbduceError, TooCostly, mend, whole_number
 from abduce.inference.engine import Engine
 from abduce.inference.posterior import Posterior
 from abduce.model.evidence import Evidence, Findings
+from abduce.model.fault_names import FaultNames
 from abduce.model.network import Network
 from abduce.model.space import Names
 from abduce.model.variable import Variable
@@ -64,8 +65,8 @@ def diagnose(
         model: A network, or an engine for one, which is quicker when used again.
         evidence: Findings as `Engine.marginals` takes them, or a `Case` with a history of repairs.
         faults: The fault variables, in place of the model's. A mapping gives their faulty states.
-        tests: The test variables, in place of the model's. If `faults` is given and nothing names
-            a test, every variable without a role is one.
+        tests: The test variables, in place of the model's. If nothing names a test, every
+            variable without a role is one, unless it is latent.
         observe_costs: Prices of tests and inspections, in place of the model's.
         repair_costs: Prices of repairs, in place of the model's.
         focus: The faults that tests are to tell about. By default, all.

@@ -1,21 +1,17 @@
 """Which variables are faults and tests, and what they cost."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from abduce.errors import AbduceError, listing, mend
 from abduce.model.factor_graph import Model
-from abduce.model.matching import matcher_for
+from abduce.model.fault_names import FaultNames, as_faults
 from abduce.model.network import Network
 from abduce.model.space import Names
 from abduce.model.variable import Variable
 from abduce.runtime.caching import cached_property
 
-FaultNames = Names | Mapping[str, Any]
-"""Variables, or for each its faulty state or states: None for the default, "all" for every one."""
-
-_ALL = "all"
 _DEFAULT_COST = 1.0
 
 
@@ -41,15 +37,14 @@ class Roles:
         """`faults` and `tests` each replace the model's list. Costs replace only those named."""
         if not isinstance(model, Network):
             raise AbduceError("a diagnosis needs a Bayesian network, not a factor graph")
-        variables = dict(model.variables)
-        if faults is not None or tests is not None:
-            variables |= _recast(model, faults, tests)
+        variables = {**model.variables, **_recast(model, faults, tests)}
         for field, costs in (("observe_cost", observe_costs), ("repair_cost", repair_costs)):
             if not isinstance(costs, Mapping | None):
                 raise AbduceError(f"{field}s map variables to prices; {costs!r} does not")
             for key, cost in (costs or {}).items():
                 name = model.variable(key).name
-                variables[name] = replace(variables[name], **{field: cost})
+                change: dict[str, Any] = {field: cost}
+                variables[name] = replace(variables[name], **change)
         roles = cls(model, variables)
         if not roles.faults:
             raise AbduceError(
@@ -90,40 +85,17 @@ def cost_of(test: Variable) -> float:
 
 
 def _recast(model: Network, faults: FaultNames | None, tests: Names | None) -> dict[str, Variable]:
-    """The variables whose roles the options change."""
+    """The variables whose roles change. If nothing names a test, all that could be one are."""
     own = model.variables
-    named_faults = {} if faults is None else _faulty_states(model, faults)
+    named_faults = {} if faults is None else as_faults(model, faults)
     named_tests = () if tests is None else model.resolve(tests)
     if both := [name for name in named_tests if name in named_faults]:
         raise AbduceError(f"{listing(both)} cannot be both a fault and a test")
     if tests is None and not any(variable.role == "test" for variable in own.values()):
-        named_tests = tuple(name for name, variable in own.items() if variable.role is None)
+        named_tests = tuple(name for name, v in own.items() if v.role is None and not v.latent)
     replaced = [role for role, given in (("fault", faults), ("test", tests)) if given is not None]
-    changes: dict[str, dict[str, Any]] = {
-        **{name: {"role": None, "faulty": ()} for name in own if own[name].role in replaced},
-        **{name: {"role": "test", "faulty": ()} for name in named_tests},
-        **{name: {"role": "fault", "faulty": states} for name, states in named_faults.items()},
+    return {
+        **{name: own[name].with_role(None) for name in own if own[name].role in replaced},
+        **{name: own[name].with_role("test") for name in named_tests},
+        **named_faults,
     }
-    return {name: own[name].with_role(**change) for name, change in changes.items()}
-
-
-def _faulty_states(model: Network, faults: FaultNames) -> dict[str, Iterable[object]]:
-    given = faults if isinstance(faults, Mapping) else dict.fromkeys(model.resolve(faults))
-    found: dict[str, Iterable[object]] = {}
-    for key, states in given.items():
-        variable = model.variable(key)
-        name = variable.name
-        if states is None:
-            if not variable.faulty and matcher_for(variable.states).yes is None:
-                raise AbduceError(
-                    f"say which states of {name} are faulty ({listing(variable.states)}): "
-                    f"--fault {name}=STATE,STATE or {name}={_ALL} "
-                    f'(in Python, faults={{"{name}": [...]}})'
-                )
-            states = variable.faulty
-        listed = [states] if isinstance(states, str) or not isinstance(states, Iterable) else states
-        listed = list(listed)
-        found[name] = (
-            variable.states if listed == [_ALL] and _ALL not in variable.states else listed
-        )
-    return found

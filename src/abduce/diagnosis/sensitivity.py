@@ -87,7 +87,7 @@ def influences(direct: Direct, evidence: Evidence, fault: Fault, count: int) -> 
         return Ranking()
     (log_with, with_fault), (log_without, without) = sides
     chances = np.exp([log_with, log_without] - np.logaddexp(log_with, log_without))
-    candidates = []
+    candidates: list[tuple[float, Influence]] = []
     for pair in zip(_tables(direct, with_fault), _tables(direct, without), strict=True):
         candidates += _strongest(*pair, chances, count)
     return Ranking(entry for _, entry in heapq.nlargest(count, candidates, key=lambda c: c[0]))

@@ -22,7 +22,8 @@ _CODES_AT_A_TIME = 2**22
 def supposed(evidence: Evidence, supposition: Supposition) -> Evidence:
     """The findings, and the supposition as well."""
     narrowed = {
-        name: allowed * evidence.likelihoods.get(name, 1.0) for name, allowed in supposition.items()
+        name: np.where(allowed, evidence.likelihoods.get(name, 1.0), 0.0)
+        for name, allowed in supposition.items()
     }
     return replace(evidence, likelihoods={**evidence.likelihoods, **narrowed})
 

@@ -139,4 +139,4 @@ def _extrapolated(first: Floats, step: _Step, longest: float) -> Floats:
     ratio = math.sqrt(np.sum(pace**2) / (np.sum(bend**2) or 1))
     # A power of two, so that a cluster's different rounding does not change the length.
     length = 2 ** math.floor(math.log2(min(max(ratio, 1), longest)))
-    return np.maximum(first + 2 * length * pace + length**2 * bend, step.after / 8)
+    return np.asarray(np.maximum(first + 2 * length * pace + length**2 * bend, step.after / 8))

@@ -1,7 +1,7 @@
 """`fit`: a network's probabilities from a log of cases."""
 
 import operator
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +11,7 @@ from abduce.cases.log import Blanks, Log, Shown
 from abduce.cases.parts import open_parts
 from abduce.errors import AbduceError, listing, located, warn
 from abduce.inference.limits import DEFAULT_TIME_LIMIT, Limits
+from abduce.learning.blanks import NO_CASES, check_blanks
 from abduce.learning.e_step import EStep
 from abduce.learning.em import EM
 from abduce.learning.estimates import Estimate, Prior, priors_by_name
@@ -21,6 +22,8 @@ from abduce.learning.rates import KnownRates, Rates
 from abduce.learning.survey import Tally, survey
 from abduce.model.network import Network
 from abduce.model.space import Names
+from abduce.model.variable import Variable
+from abduce.runtime.arrays import Floats
 
 
 def fit(
@@ -99,7 +102,9 @@ def fit(
 
     surveyed = parts.map(partial(survey, log, parameters.layout, new_store, limits.threads))
     tally: Tally = surveyed.total(operator.itemgetter(0), operator.add)
-    _check_blanks(declared, log, tally)
+    if not tally.cases:
+        raise AbduceError(NO_CASES)
+    check_blanks(_unexplained(declared, log, tally))
     if tally.kept:
         expect = EStep(parameters.layout, tally, surveyed, new_store, limits, max_iterations)
         del surveyed  # The E-step has its own copy of the cases.
@@ -133,25 +138,11 @@ def _updated(network: Network, corrected: Collection[str]) -> Collection[str]:
     }
 
 
-def _check_blanks(declared: Network, log: Log, tally: Tally) -> None:
-    """EM takes blanks to be random. A column that holds only what was found is far from that."""
-    if not tally.cases:
-        raise AbduceError("there are no cases under the header to learn from")
-    suspects = {}
+def _unexplained(
+    declared: Network, log: Log, tally: Tally
+) -> Iterator[tuple[Variable, float, Floats]]:
+    """The columns whose blanks could mean something, and about which nothing was said."""
     for (name, variable), shown in zip(log.space.variables.items(), tally.shown, strict=True):
-        if shown[0] + tally.blank_weight <= shown[1:].sum() or len(declared.states(name)) == 1:
-            continue
         is_answered = name in log.blanks or (variable.role == "fault" and log.fault_blank)
-        seen = [state for state, cases in zip(variable.states, shown[1:], strict=True) if cases]
-        if len(seen) <= 1 and not (variable.latent or is_answered):
-            suspects[name] = seen
-    if suspects:
-        name, seen = next(iter(suspects.items()))
-        holds = f"mostly blank and otherwise holds only {seen[0]!r}" if seen else "all blank"
-        state = next((state for state in log.space.states(name) if state not in seen), "no")
-        others = f" The same goes for {listing([*suspects][1:])}." if len(suspects) > 1 else ""
-        raise AbduceError(
-            f"the column for {name} is {holds}: what does a blank mean there? Name a state, as in "
-            f"blanks={{{name!r}: {state!r}}} or --blank {name}={state}, or else 'not observed'."
-            + others
-        )
+        if not (is_answered or variable.latent or len(declared.states(name)) == 1):
+            yield variable, shown[0] + tally.blank_weight, shown[1:]

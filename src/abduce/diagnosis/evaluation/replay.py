@@ -20,12 +20,13 @@ from abduce.diagnosis.evaluation.ranking import Ranker, Suspects
 from abduce.diagnosis.evaluation.results import Evaluation
 from abduce.diagnosis.evaluation.scores import Scorer
 from abduce.diagnosis.repair.advice import CONFIDENCE
-from abduce.diagnosis.roles import FaultNames, Roles
+from abduce.diagnosis.roles import Roles
 from abduce.errors import AbduceError, counted, warn, whole_number
 from abduce.inference.engine import Engine
 from abduce.inference.limits import DEFAULT_TIME_LIMIT
 from abduce.learning import fit
 from abduce.learning.estimates import Prior
+from abduce.model.fault_names import FaultNames
 from abduce.model.network import Network
 from abduce.model.space import Names
 from abduce.runtime import progress

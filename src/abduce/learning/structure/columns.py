@@ -5,11 +5,10 @@ import re
 import numpy as np
 import polars as pl
 
+from abduce.cases.numerals import spelled_numbers
 from abduce.cases.source import MAX_STATES_SHOWN
-from abduce.cases.spelling import POINT_EITHER_WAY, either_way, respelled
-from abduce.cases.values import BadCell, among, indexed, plain_numbers
-from abduce.errors import AbduceError
-from abduce.model.matching import is_blank, number_in
+from abduce.cases.spelling import POINT_EITHER_WAY
+from abduce.cases.values import BadCell, among, plain_numbers
 from abduce.runtime.arrays import Floats
 
 _FEW_VALUES = 20  # Up to this many whole numbers or words are states.
@@ -38,17 +37,14 @@ def numbers_in(column: pl.Series, decimal_comma: bool) -> Floats:
     """A column's numbers, less the blanks. Anything else in it is a `BadCell`."""
     numbers = plain_numbers(column, decimal_comma)
     others = np.flatnonzero(np.isnan(numbers))
+    complaint = "{!r} stands among measurements, but is not a finite number"
     with among(others):
-        values, indices = indexed(column[others])
-        spelled = []
-        for position, value in enumerate(values):
-            try:
-                spelled.append(_number(value, decimal_comma))
-            except AbduceError as error:
-                if (cells := indices == position).any():
-                    raise BadCell(int(cells.argmax()), error) from None
-                spelled.append(np.nan)
-    numbers[others] = np.array([*spelled, np.nan])[indices]
+        numbers[others] = spelled_numbers(
+            column[others],
+            decimal_comma,
+            lambda text: decimal_comma and POINT_EITHER_WAY.match(text),
+            complaint,
+        )
     return numbers[~np.isnan(numbers)]
 
 
@@ -68,14 +64,3 @@ def is_identifier(column: pl.Series, distinct: int, measurements: Floats | None)
 
 def _are_whole(numbers: Floats) -> bool:
     return bool(((numbers == np.floor(numbers)) & (np.abs(numbers) < 2**64)).all())
-
-
-def _number(value: object, decimal_comma: bool) -> float:
-    if is_blank(value):
-        return np.nan
-    if decimal_comma and POINT_EITHER_WAY.match(str(value)):
-        raise either_way(str(value))
-    number = number_in(respelled(str(value), decimal_comma))
-    if number is None or not np.isfinite(float(number)):
-        raise AbduceError(f"{value!r} stands among measurements, but is not a finite number")
-    return float(number)

@@ -1,6 +1,6 @@
 """`learn`: a network, arcs and probabilities both, from a table of cases."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -19,16 +19,13 @@ from abduce.learning.structure.equivalence import compelled
 from abduce.learning.structure.reading import DEFAULT_BINS, Bins, read_table
 from abduce.learning.structure.scores import ScoreName
 from abduce.learning.structure.search import Method, Search
-from abduce.model.matching import BLANK, matcher_for
+from abduce.model.fault_names import FaultNames, as_faults
+from abduce.model.matching import BLANK
 from abduce.model.network import Network
-from abduce.model.space import Names, StateSpace
-from abduce.model.variable import Variable
+from abduce.model.space import Names
 from abduce.runtime import progress
 from abduce.runtime.arrays import Floats
 from abduce.runtime.threads import in_parallel, spans, thread_count
-
-Faults = Names | Mapping[str, Any]
-"""Columns, or for each its faulty state or states: None for yes, "all" for every one."""
 
 
 def learn(cases: Cases, **options: Any) -> Network:
@@ -87,7 +84,7 @@ class Learner:
         forbid: Arcs = (),
         tiers: Iterable[Names] = (),
         max_parents: int | None = None,
-        faults: Faults = (),
+        faults: FaultNames = (),
         bins: Bins = DEFAULT_BINS,
         categorical: Names = (),
         exclude: Names = (),
@@ -104,7 +101,7 @@ class Learner:
         try:
             self._constraints = Constraints.of(space, require, forbid, tiers, max_parents, target)
             with located("faults"):
-                self._variables = {**space.variables, **_as_faults(space, faults or ())}
+                self._variables = {**space.variables, **as_faults(space, faults or ())}
             if prior is not None:  # A bad one is refused before the search.
                 priors_by_name(Network(space.variables.values()), prior)
         except AbduceError as error:
@@ -162,21 +159,3 @@ class Learner:
         fixed = compelled(arcs, constraints.required | ~constraints.allowed.T)
         loose = arcs & ~fixed
         return np.asarray(fixed + (loose | loose.T) / 2)
-
-
-def _as_faults(space: StateSpace, faults: Faults) -> dict[str, Variable]:
-    marked = {}
-    given = faults if isinstance(faults, Mapping) else dict.fromkeys(space.resolve(faults))
-    for key, faulty in given.items():
-        variable = space.variable(key)
-        name, states = variable.name, variable.states
-        if faulty is None and matcher_for(states).yes is None:
-            raise AbduceError(
-                f"say which states of {name} are faulty ({listing(states)}): --fault "
-                f'{name}=STATE,STATE or {name}=all (in Python, faults={{"{name}": [...]}})'
-            )
-        is_several = isinstance(faulty, Iterable) and not isinstance(faulty, str)
-        listed = [] if faulty is None else [*faulty] if is_several else [faulty]
-        is_all = listed == ["all"] and "all" not in states
-        marked[name] = replace(variable, role="fault", faulty=states if is_all else tuple(listed))
-    return marked

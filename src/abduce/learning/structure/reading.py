@@ -1,6 +1,6 @@
 """From a table that comes with no model to variables and their codes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,18 +10,17 @@ from abduce.cases import Cases, CaseSource, open_cases
 from abduce.cases.log import Blanks, Log, Shown
 from abduce.cases.source import MAX_STATES_SHOWN
 from abduce.cases.spelling import states_shown
-from abduce.cases.values import check_type, values_used
+from abduce.cases.values import check_type, plain_numbers, values_used
 from abduce.errors import AbduceError, listing, located, warn
 from abduce.learning.binning import Binning, binned_states, checked_binning
+from abduce.learning.blanks import NO_CASES, check_blanks
 from abduce.learning.structure.columns import is_identifier, measurements_in, numbers_in
 from abduce.model.matching import BLANK, is_blank
 from abduce.model.space import Names, StateSpace
 from abduce.model.variable import Variable
-from abduce.runtime.arrays import Ints
+from abduce.runtime.arrays import Floats, Ints
 
 DEFAULT_BINS = 4
-
-_NO_CASES = "there are no cases under the header to learn from"
 
 Bins = int | Mapping[str, Binning]
 """The number of bins for each column of measurements, or how to bin some columns by name."""
@@ -60,7 +59,7 @@ def read_table(
 
     names = [name for name in headers.variables if name not in excluded]
     declared = {k: v for k, v in _declared_states(cases).items() if k not in binnings}
-    reader = _Reader(source, Log.of(headers, None, None, blanks), usual, binnings, as_states)
+    reader = _Reader(source, blanks, usual, binnings, as_states)
     found = reader.variables([name for name in names if name not in declared])
     found |= {name: Variable(name, states) for name, states in declared.items()}
     if not (variables := [found[name] for name in names if name in found]):
@@ -69,7 +68,9 @@ def read_table(
     log = replace(reader.log, space=StateSpace(variables))
     codes = np.hstack([codes for codes, _ in log.cases(source)])
     with source.in_errors():
-        _check_blanks(log, codes)
+        if codes.max(initial=BLANK) == BLANK:
+            raise AbduceError(NO_CASES)
+        check_blanks(_unexplained(log, codes))
     for remark in reader.remarks():
         warn(remark)
     return Coded(log.space, codes, (*reader.identifiers, *reader.empty))
@@ -113,12 +114,13 @@ class _Reader:
     def __init__(
         self,
         source: CaseSource,
-        log: Log,
+        blanks: Blanks,
         usual: Binning,
         binnings: Mapping[str, Binning],
         categorical: Sequence[str],
     ) -> None:
-        self.log, self._source = log, source
+        self.log, self._source = Log.of(source.space, None, None, blanks), source
+        self._has_one_meaning = not isinstance(blanks, Mapping | None)
         self._usual, self._binnings, self._categorical = usual, binnings, categorical
         self.identifiers: list[str] = []
         self.empty: list[str] = []
@@ -130,7 +132,7 @@ class _Reader:
         frame, found = pl.concat(batches, how="vertical_relaxed"), {}
         if not frame.height:
             with self._source.in_errors():
-                raise AbduceError(_NO_CASES)
+                raise AbduceError(NO_CASES)
         for column in frame:
             with self._source.naming_cell(0, column.name):
                 if (variable := self._variable(column)) is not None:
@@ -151,6 +153,8 @@ class _Reader:
     def _variable(self, column: pl.Series) -> Variable | None:
         name, comma = column.name, self._source.decimal_comma
         check_type(column)
+        if self._has_one_meaning and not _has_blanks(column):  # It must not gain that state.
+            self.log = replace(self.log, blanks={**self.log.blanks, name: None})
         if name in self._binnings:
             return Variable(name, binned_states(numbers_in(column, comma), self._binnings[name]))
         distinct = column.unique().drop_nulls()
@@ -166,7 +170,10 @@ class _Reader:
                 f"the column {name!r} has more than {MAX_STATES_SHOWN:,} different values, too "
                 "many for states; group them"
             )
-        values = {value for value in values_used(distinct) if not is_blank(value)}
+        # Each kind of frame has its own way of spelling a time.
+        is_time = column.dtype.is_temporal()
+        used = self._source.values_shown([name])[name] if is_time else values_used(distinct)
+        values = {value for value in used if not is_blank(value)}
         if not values:
             self.empty.append(name)
             return None
@@ -174,17 +181,14 @@ class _Reader:
             return self.log.with_states(Variable(name), Shown({name: values}, comma))
 
 
-def _check_blanks(log: Log, codes: Ints) -> None:
-    """Blanks are taken to be random. A column that holds only what was found is far from that."""
-    if codes.max(initial=BLANK) == BLANK:
-        raise AbduceError(_NO_CASES)
-    if codes.min() != BLANK:
-        return
+def _has_blanks(column: pl.Series) -> bool:
+    others = column.filter(np.isnan(plain_numbers(column, decimal_comma=True)))
+    return others.has_nulls() or any(map(is_blank, others.unique()))
+
+
+def _unexplained(log: Log, codes: Ints) -> Iterator[tuple[Variable, float, Floats]]:
+    """The columns that have blanks about which nothing was said."""
     for variable, row in zip(log.space.variables.values(), codes, strict=True):
-        seen, name = row[row != BLANK], variable.name
-        if name not in log.blanks and 0 < 2 * len(seen) < len(row) and seen.min() == seen.max():
-            raise AbduceError(
-                f"the column {name!r} is mostly blank and otherwise holds only "
-                f"{variable.states[seen[0]]!r}: what does a blank mean there? Name a state, as in "
-                f"blanks={{{name!r}: 'no'}} or --blank {name}=no, or else 'not observed'"
-            )
+        if variable.name not in log.blanks and row.min() == BLANK:
+            shown = np.bincount(row[row != BLANK], minlength=len(variable.states))
+            yield variable, len(row) - shown.sum(), shown.astype(np.float64)

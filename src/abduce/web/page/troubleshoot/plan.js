@@ -19,8 +19,8 @@ export function planOptions(model, here) {
 }
 
 function fields(model, here) {
-  const tests = model.variables.filter(({ role }) => role === "test");
-  const pairs = tests.flatMap(({ name, states }) => states.map((state) => [name, state]));
+  const visible = model.variables.filter(({ role }) => role === "test" || role == null);
+  const pairs = visible.flatMap(({ name, states }) => states.map((state) => [name, state]));
   const options = pairs.map(([name, state], i) => [String(i), `${model.title(name)}: ${state}`]);
   const current = pairs.findIndex(
     ([name, state]) => name === here.symptom && state === here.complaint,
