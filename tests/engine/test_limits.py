@@ -108,6 +108,14 @@ def test_every_query_keeps_under_the_limit(model, query):
     assert peak_of(lambda: query(Engine(model, memory="5MB")))[1] < 5e6
 
 
+def test_a_narrow_table_costs_a_compiled_wide_model_no_more_than_its_columns():
+    engine, cases = Engine(chain(1000)).compile(), coin_flips([f"x{i}" for i in range(20)], 5000)
+    engine.predict(cases, "x999")
+    answers, peak = peak_of(lambda: engine.predict(cases, "x999"))
+    assert peak < 2e6
+    np.testing.assert_allclose(answers["x999=yes"], 0.5)
+
+
 def test_many_best_explanations_among_many_states():
     model = many_states(60)
     joint = np.einsum("a,ab,bc->abc", *map(model.table, "abc"))

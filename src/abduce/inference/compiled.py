@@ -93,10 +93,8 @@ class Compiled:
         best, total = np.hstack(
             in_parallel(complete, spans(codes.shape[1], step), self.limits.threads)
         )
-        unsafe = best <= self.safe_total
-        return np.log(
-            np.maximum(best, self.safe_total) / np.maximum(total, self.safe_total)
-        ), unsafe
+        safe = self.safe_total
+        return np.log(np.maximum(best, safe) / np.maximum(total, safe)), best <= safe
 
     @property
     def zero_is_exact(self) -> bool:
@@ -113,7 +111,7 @@ class Compiled:
             return shares
         self.log_scale += float(logs.max())
         self._log_least_term += logs.min(where=logs > -np.inf, initial=logs.max()) - logs.max()
-        return shares / shares.max()
+        return np.asarray(shares / shares.max())
 
     def _shortest_circuit(
         self, problem: Problem, tables: Sequence[Floats], runs: float

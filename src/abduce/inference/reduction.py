@@ -108,7 +108,7 @@ def _supported_states(factors: Sequence[Tensor]) -> dict[int, Ints] | None:
             if np.count_nonzero(supported) < np.count_nonzero(
                 alive.get(variable, supported | True)
             ):
-                alive[variable] = supported
+                alive[variable] = np.asarray(supported)
                 queue += [other for other in watchers[variable] if other not in waiting]
                 waiting.update(watchers[variable])
         waiting.remove(position)

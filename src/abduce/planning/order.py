@@ -45,7 +45,7 @@ def elimination_order(
     keep = set(keep)
     scores = {variable: score(variable) for variable in graph.neighbours if variable not in keep}
     queue = sorted(scores.values())
-    order = []
+    order: list[int] = []
     while scores:
         entry = heapq.heappop(queue)
         variable = entry[-1]

@@ -69,7 +69,8 @@ def best_paths(
         live = {v: states[origins] for v, states in live.items() if last_use[v] is not step}
         live |= {variable: states for variable, states in made.items() if variable in last_use}
         history.append((origins, made))
-    found, paths = np.zeros((len(variables), len(scores)), dtype=np.int32), np.arange(len(scores))
+    found = np.zeros((len(variables), len(scores)), dtype=np.int32)
+    paths: Ints = np.arange(len(scores))
     for origins, made in reversed(history):
         for variable, states in made.items():
             found[column[variable]] = states[paths]

@@ -134,6 +134,7 @@ def run_cases(
     bounds: Ints,
     weights: Floats,
     input_bounds: Ints,
+    rows: Ints,
     codes: Ints,
     start: int,
     stop: int,
@@ -141,14 +142,16 @@ def run_cases(
     out: Floats,
     shape: Shape,
 ) -> None:
-    """The cases from `start` to `stop`, which are columns of `codes` and of `out`."""
+    """The cases from `start` to `stop`, which are columns of `codes` and of `out`.
+
+    `rows` says which row of `codes` has the findings on each variable.
+    """
     zero, width = zeros(shape), len(shape)
     for case in range(start, stop, width):
-        for variable in range(len(codes)):
-            first = input_bounds[variable]
+        for variable in range(len(rows)):
+            first, place = input_bounds[variable], rows[variable] * codes.shape[1] + case
             for position in range(first, input_bounds[variable + 1]):
                 weight = filled(weights[np.uint64(position)], zero)
-                place = variable * codes.shape[1] + case
                 store(
                     work,
                     (1 + position) * width,

@@ -105,11 +105,15 @@ class Tape:
         threads = max(1, min(threads, memory // (8 * lanes * slots)))
         # Rows an odd number of cache lines apart do not evict each other.
         padded = (-(-cases // _LANES) | 1) * _LANES
-        inputs = np.full((len(self.given), padded), BLANK, dtype=codes.dtype)
-        inputs[[self.given[variable] for variable in given], :cases] = codes
+        # The variables that have no findings share a last row of blanks.
+        inputs = np.full((len(given) + 1, padded), BLANK, dtype=codes.dtype)
+        inputs[:-1, :cases] = codes
+        rows = np.full(len(self.given), len(given))
+        rows[[self.given[variable] for variable in given]] = range(len(given))
         outputs, bounds = self._selection(targets)
         out = aligned_floats(len(outputs) * padded).reshape(len(outputs), padded)
         fixed = self._code.stream, self._code.constants, outputs, bounds, weights
+        findings = self._input_bounds, rows, inputs
         workspaces: list[Floats] = []
 
         def run_span(span: slice) -> None:
@@ -118,7 +122,7 @@ class Tape:
             except IndexError:
                 work = aligned_floats(slots * lanes)
             shape = (0,) * lanes
-            run_cases(*fixed, self._input_bounds, inputs, span.start, span.stop, work, out, shape)
+            run_cases(*fixed, *findings, span.start, span.stop, work, out, shape)
             workspaces.append(work)
             advance(span.stop - span.start)
 
