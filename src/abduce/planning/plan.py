@@ -63,7 +63,7 @@ class Plan:
     >>> Plan.from_order(chain, [0, 1])
     Plan of 2 steps: 18 multiply-adds, largest result 4 entries
       #3 = sum over 0 of #0 * #1
-      #4 = sum over 1 of #3 * #2
+      #4 = sum over 1 of #2 * #3
     """
 
     problem: Problem
