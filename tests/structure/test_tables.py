@@ -167,7 +167,7 @@ def test_confidence_tells_sure_arcs_from_absent_ones_and_from_open_directions():
 def test_the_command_writes_the_model_that_the_library_learns(run):
     LOG.with_row_index("id").write_csv("log.csv")
     options = ["--tier", "leak", "--tier", "bar", "--fault", "leak", "--bins", "bar=6,8.5"]
-    outcome = run("learn", "log.csv", "-o", "m.toml", *options, "--confidence", 2, "--json")
+    outcome = run("learn", "log.csv", "-o", "m.toml", *options, "--resamples", 2, "--json")
     assert "'id'" in outcome.err
     assert outcome.json()["parents"] == {"leak": [], "bar": ["leak"]}
     assert outcome.json()["confidence"]["arcs"][0]["strength"] == 1

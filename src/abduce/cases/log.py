@@ -93,7 +93,8 @@ class Log:
         if name not in shown.values:  # The fault column records it.
             return replace(variable, states=("no", "yes"))
         meaning = self.blanks.get(name)
-        stated = set() if _is_unobserved(meaning) else {meaning}
+        is_needed = None in shown.values[name] or len(shown.values[name]) < 2
+        stated = {meaning} if is_needed and not _is_unobserved(meaning) else set()
         with located(f"column {name!r}"):
             states = states_shown(shown.values[name] | stated, shown.decimal_comma)
         if not states:
@@ -117,7 +118,6 @@ class Log:
         columns = self._columns(source)
         variables = self.space.variables
         row_of = {name: row for row, name in enumerate(variables)}
-        meanings = [(row_of[name], self._blank_code(name)) for name in columns.recorded]
         dtype = code_type(max(len(variable.states) for variable in variables.values()))
         faults = FaultColumn([variables[name] for name in columns.faults])
         if_blank = self._blank_faults(faults, len(columns.faults))
@@ -127,10 +127,10 @@ class Log:
                 codes = batch.codes
                 if len(codes) < len(variables):
                     codes = np.full((len(variables), codes.shape[1]), BLANK, dtype)
-                    codes[[row for row, _ in meanings]] = batch.codes
-                for row, code in meanings:
-                    if code != BLANK:
-                        codes[row, codes[row] == BLANK] = code
+                    codes[[row_of[name] for name in columns.recorded]] = batch.codes
+                for name in filter(self.blanks.__contains__, columns.recorded):
+                    if (gaps := codes[row_of[name]] == BLANK).any():
+                        codes[row_of[name], gaps] = self._blank_code(name)
                 if columns.found is not None:
                     with source.naming_cell(batch.first_row, columns.found):
                         found = faults.encode(batch.carried[columns.found], if_blank)

@@ -223,9 +223,10 @@ def _from_small_numbers(column: pl.Series) -> Indexed | None:
 
 
 def values_used(column: Column) -> list[object]:
-    """The distinct values that some cell holds."""
+    """The distinct values that some cell holds, blanks included."""
     cells = indexed(column)
-    return [cells.values[position] for position in sorted(_positions_used(cells))]
+    values = [*cells.values, None]  # The last is for position -1.
+    return [values[position] for position in sorted(_positions_used(cells))]
 
 
 def as_series(column: Column) -> pl.Series:
@@ -237,4 +238,4 @@ def as_series(column: Column) -> pl.Series:
 
 
 def _positions_used(column: Indexed) -> set[int]:
-    return set(np.unique_values(column.indices).tolist()) - {-1}
+    return set(np.unique_values(column.indices).tolist())

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -61,6 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # The process is ours. Collections while it starts and ends are a fifth of a quick query.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # Unwind, so that a half-written file is removed.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
         if getattr(sys, name) is None:  # Whoever started us closed it.
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115

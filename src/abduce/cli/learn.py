@@ -36,7 +36,7 @@ def learn(
     exclude: Annotated[Texts, option("V", "A column to leave out. Repeat for more.")] = None,
     blank: arguments.Blanks = None,
     prior: Annotated[float | None, option("N", "The pseudo-count of a cell. [default: 1]")] = None,
-    confidence: Annotated[
+    resamples: Annotated[
         int | None, option("N", "Also count how often each arc is found in N resamples.")
     ] = None,
     seed: arguments.Seed = 0,
@@ -70,7 +70,7 @@ def learn(
         prior=prior,
     )
     learner = Learner(cases, seed=seed, threads=threads, **options)
-    support = None if confidence is None else learner.confidence(confidence)
+    support = None if resamples is None else learner.confidence(resamples)
     network = learner.network()
     save(network, output)
     report, variables = network.fit_report, network.variables.values()

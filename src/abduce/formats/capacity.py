@@ -151,8 +151,11 @@ class _Fitting:
             details["position"] = tuple(map(round, details["position"]))
             if details["position"] != variable.position:
                 self.note("has whole positions; rounded that of", name)
-        if "counts" in details and not _follow_table(details["counts"], self._network.table(name)):
-            self.note("holds one count a row; kept only the rows' totals for", name)
+        if "counts" in details:
+            if variable.prior is not None:  # Experience is all that a row rests on.
+                details["counts"] = details["counts"] + variable.prior
+            if not _follow_table(details["counts"], self._network.table(name)):
+                self.note("holds one count a row; kept only the rows' totals for", name)
         return details
 
     def _respelled(self, names: Sequence[str], spelling: Spelling, kind: str) -> list[str]:

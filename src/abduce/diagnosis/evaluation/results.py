@@ -79,7 +79,7 @@ class Evaluation(Displayable):
         lines = [
             f"Replayed {counted(self.cases, 'case')}, {self.cases_with_fault:,.15g} with a fault, "
             f"taking as findings {listing(self.given, most=20)}.",
-            f"Cross-validated in {self.folds} folds: no case was diagnosed by a model fitted to it."
+            f"Cross-validated in {self.folds} folds: no case met probabilities fitted to it."
             if self.folds
             else "If the model was fitted to these cases the scores flatter it; cross-validate.",
         ]

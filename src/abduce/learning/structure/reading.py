@@ -178,7 +178,7 @@ class _Reader:
             self.empty.append(name)
             return None
         with self._source.in_errors():
-            return self.log.with_states(Variable(name), Shown({name: values}, comma))
+            return self.log.with_states(Variable(name), Shown({name: values | {None}}, comma))
 
 
 def _has_blanks(column: pl.Series) -> bool:
