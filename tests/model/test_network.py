@@ -128,7 +128,7 @@ def test_d_separation_is_independence():
 
 def test_printing():
     assert repr(Network([RAIN, Variable("wet", YES_NO, ["rain"], label="Wet\x1b[2J")], "lawn")) == (
-        "Network 'lawn': 2 variables, 1 arrow\n"
+        "Network 'lawn': 2 variables, 1 edge\n"
         "  variable  states   parents  label\n"
         "  rain      no, yes\n"
         "  wet       no, yes  rain     Wet\\x1b[2J"

@@ -176,7 +176,7 @@ def test_the_command_writes_the_model_that_the_library_learns(run):
     )
     assert run("query", "m.toml", "bar=5.5", "--json").json()["marginals"]["leak"]["yes"] > 0.9
     outcome = run("learn", "log.csv", "-o", "m.toml", "--require", "bar->leak", "--score", "bdeu=5")
-    assert "2 variables, 1 arrow" in outcome.out
+    assert "2 variables, 1 edge" in outcome.out
     assert load("m.toml").parents("leak") == ("bar",)
 
 

@@ -60,7 +60,9 @@ class Prediction:
         product, model = direct.product, direct.product.model
         self._limits = direct.limits
         self._source = open_cases(cases, model)
-        self._carry = [*map(self._source.header, [carry] if isinstance(carry, str) else carry)]
+        self._carry = [
+            *map(self._source.header, [carry] if isinstance(carry, str) else carry or ())
+        ]
         self._targets = model.resolve(targets)
         if given is None:
             self._given = self._default_given(() if targets is None else self._targets)

@@ -154,7 +154,7 @@ class Network(StateSpace):
 
     def __repr__(self) -> str:
         arrows = sum(map(len, self._parents.values()))
-        size = f"{counted(len(self._variables), 'variable')}, {counted(arrows, 'arrow')}"
+        size = f"{counted(len(self._variables), 'variable')}, {counted(arrows, 'edge')}"
         rows = [
             (v.name, listing(v.states, 6), listing(v.parents, 6), v.role or "", v.label or "")
             for v in self._variables.values()
