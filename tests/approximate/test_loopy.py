@@ -51,7 +51,7 @@ def test_one_loop_settles_on_its_leading_eigenvectors(damping):
     top = values.argmax()
     belief = right[:, top] * np.linalg.inv(right)[top]
     np.testing.assert_allclose(np.asarray(posterior["a"]), belief, rtol=1e-10)
-    assert posterior.log_evidence == pytest.approx(math.log(values[top]))
+    assert posterior.log_evidence == pytest.approx(math.log(values[top].real))
     assert belief != pytest.approx(joint_over(graph, ["a"]) / joint_weights(graph).sum())
 
 
