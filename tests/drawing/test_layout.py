@@ -15,9 +15,13 @@ from support.models import YES_NO, chain, random_network, star
 from support.shared import DATA, needs_shared
 
 
+def centre(node):
+    return node.x + node.width / 2, node.y + node.height / 2
+
+
 def distance_to(node, point):
     """From a point to the outline of a box."""
-    outside = np.abs(np.subtract(point, node.centre)) - (node.width / 2, node.height / 2)
+    outside = np.abs(np.subtract(point, centre(node))) - (node.width / 2, node.height / 2)
     return abs(outside.max())
 
 
@@ -55,6 +59,7 @@ def test_a_neighbourhood():
     net = abduce.example("coffee")
     assert neighbourhood(net, "gw") == ("wr", "dp", "cb", "gw", "me")
     assert neighbourhood(net, ["ls", "ta"], steps=0) == ("ls", "ta")
+    assert neighbourhood(net, "ta", steps=10**12) == tuple(net.variables)
     near = neighbourhood(net, "ta", steps=2)
     assert near == ("gs", "fh", "gw", "me", "ta")
     assert_sound(layout(net, near), net, near)
@@ -75,10 +80,10 @@ def test_the_models_positions_are_kept_and_stretched():
     net = positioned((0, 100), (-60, 0), (60, 0))
     placed = layout(net)
     assert_sound(placed, net, "abc")
-    a, b, c = (node.centre for node in placed.nodes)
+    a, b, c = map(centre, placed.nodes)
     assert b[1] == c[1] < a[1]
     assert a[0] - b[0] == pytest.approx(c[0] - a[0], abs=1)
-    a, b, c = (node.centre for node in layout(net, positions=False).nodes)
+    a, b, c = map(centre, layout(net, positions=False).nodes)
     assert a[1] < b[1] < c[1]
 
 

@@ -44,6 +44,20 @@ def test_states_are_text_and_bars_have_the_posteriors_lengths():
     assert bar / track == pytest.approx(0.54861233, abs=0.002)
 
 
+@pytest.mark.parametrize("count", [31, 33, 200])
+def test_many_states_take_columns_within_their_box(count):
+    states = [f"code {number}" for number in range(count)]
+    picture = draw(Network([Variable("a", states, table=np.full(count, 1 / count))]))
+    [outline] = [s for s in picture.shapes if isinstance(s, Box) and s.stroke != "none"]
+    words = [shape for shape in picture.shapes if isinstance(shape, Text)][1:]
+    assert [word.text for word in words[::2]] == states
+    places = [(word.x - outline.x, word.y - outline.y) for word in words]
+    assert len(set(places)) == 2 * count
+    assert places[::2] == sorted(places[::2])
+    assert all(0 < x < outline.width and 0 < y < outline.height for x, y in places)
+    assert outline.height < 4 * outline.width
+
+
 def test_what_is_left_out():
     assert texts(draw(COFFEE, {"ta": "no"}, only=["ta"], states=False).svg)[1:] == ["observed"]
     structure = Network([Variable("a", YES_NO), Variable("b", parents=["a"])])

@@ -5,14 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from threading import Event
 
+import pygraphviz
 import pytest
 
 import abduce
-from abduce import Factor, FactorGraph
+from abduce import Factor, FactorGraph, Network, NoisyMax, Variable
 from abduce.diagnosis import diagnose
 from abduce.diagnosis.case import Case
 from abduce.diagnosis.evaluation import evaluate
 from abduce.web.shelf import MOST_UPLOADS
+
+from support.models import YES_NO
 
 COFFEE = "/api/models/coffee"
 STRUCTURE = b'format = 1\nstates = ["no", "yes"]\n[variables.a]\n[variables.b]\nparents = ["a"]\n'
@@ -68,6 +71,23 @@ def test_messages_tables_and_layouts(serve):
     assert table["rows"][0]["probabilities"][1] == pytest.approx(0.0976022133)
     near = client.get(f"{COFFEE}/layout", params={"around": "me"}).json()
     assert [node["name"] for node in near["nodes"]] == ["gs", "gw", "me", "ta"]
+
+
+def test_a_noisy_max_shows_its_parameters_however_many_its_causes(serve):
+    chances = {f"c{number}": number / 100 for number in range(100)}
+    causes = [Variable(name, YES_NO, table=[0.9, 0.1]) for name in chances]
+    net = Network([*causes, Variable("e", YES_NO, chances, NoisyMax(chances, leak=0.25))])
+    fitted = abduce.fit(net, abduce.sample(net, 50))
+    client = serve({"given": net, "fitted": fitted})
+    first, last = (
+        client.get(f"/api/models/given/table?variable=e&start={start}").json() for start in (0, 192)
+    )
+    assert (first["noisy_max"], first["total"], len(last["rows"])) == (True, 201, 9)
+    assert first["rows"][0] == {"given": [], "probabilities": [0.75, 0.25], "cases": None}
+    assert last["rows"][-1]["given"] == ["c99", "yes"]
+    assert last["rows"][-1]["probabilities"] == pytest.approx([0.01, 0.99])
+    leak = client.get("/api/models/fitted/table?variable=e").json()["rows"][0]
+    assert leak["cases"] == pytest.approx(50)
 
 
 def test_a_markov_network_can_be_queried_but_not_diagnosed(serve):
@@ -170,6 +190,14 @@ def test_a_slow_request_does_not_block_the_others(serve, monkeypatch):
         assert not slow.done()
         released.set()
     assert slow.result().status_code == 200
+
+
+def test_graphviz_never_runs_in_the_servers_process_where_it_would_block_all(serve, monkeypatch):
+    monkeypatch.delattr(pygraphviz.AGraph, "layout")
+    tangled = Network(Variable(f"v{i}", YES_NO, [f"v{j}" for j in range(i)]) for i in range(80))
+    client = serve({"coffee": abduce.example("coffee"), "tangled": tangled})
+    assert len(client.get(f"{COFFEE}/layout").json()["edges"]) == 16
+    assert "too tangled" in client.get("/api/models/tangled/layout").json()["error"]
 
 
 def test_openapi_describes_the_requests_and_refusals(serve):

@@ -81,9 +81,20 @@ def test_the_upload_limit_holds_for_what_a_file_unpacks_to(serve, examples):
     assert reply.json()["error"].startswith("log: the compressed file is damaged")
 
 
+def test_the_upload_limit_holds_for_a_parquet_files_cells(serve, examples):
+    client, case = serve(upload_limit=17 * 2000), abduce.sample(examples["coffee"], 1)
+    for rows, status in ((2000, 200), (2001, 413)):
+        case[[0] * rows].write_parquet(file := io.BytesIO())
+        assert len(file.getvalue()) < 17 * 2000
+        for content in (file.getvalue(), gzip.compress(file.getvalue())):
+            reply = client.post("/api/uploads/fit?name=log&model=coffee", content=content)
+            assert reply.status_code == status
+
+
 def test_work_past_the_limits_is_refused(serve, examples):
     client = serve(time_limit=1e-9)
     assert "time limit" in client.post("/api/models/coffee/query", json={}).json()["error"]
+    assert "--time-limit" in client.get("/api/models/coffee/layout").json()["error"]
     cases = abduce.sample(examples["coffee"], 10).write_csv()
     reply = client.post("/api/uploads/fit?name=log.csv&model=coffee", content=cases)
     assert "--time-limit" in reply.json()["error"]

@@ -1,5 +1,6 @@
 """Where everything in a picture of a model goes, as plain data."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import combinations, islice
@@ -80,40 +81,72 @@ def layout(
         positions: Whether to keep the positions that the model gives. They are used when all the
             variables are shown and have one, and can be stretched to make room for the boxes.
     """
-    chosen = set(model.resolve(only))
-    if not chosen:
-        raise AbduceError("a picture needs at least one variable")
-    directed = isinstance(model, Network)
-    order = model.topological_order if isinstance(model, Network) else model.variables
-    variables = [model.variables[name] for name in order if name in chosen]
-    links = _links(model, {variable.name: number for number, variable in enumerate(variables)})
-    if len(chosen) > MOST_VARIABLES or len(links) > MOST_EDGES:
-        raise AbduceError(
-            f"a picture holds at most {MOST_VARIABLES:,} variables and {MOST_EDGES:,} edges; "
-            "choose some of the model's variables"
+    return Sketch.of(model, only, states, positions).laid_out()
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """All that a layout needs of a model. It has no tables, so another process can take it.
+
+    Attributes:
+        names: The variables, in the model's order.
+        nodes: Their boxes, not yet placed, with parents before their children.
+        positions: The boxes' centres, if the model gives them.
+    """
+
+    names: tuple[str, ...]
+    nodes: tuple[Node, ...]
+    links: tuple[Link, ...]
+    directed: bool
+    positions: Floats | None
+
+    @classmethod
+    def of(
+        cls, model: Model, only: Names | None, states: bool = True, positions: bool = True
+    ) -> "Sketch":
+        chosen = set(model.resolve(only))
+        if not chosen:
+            raise AbduceError("a picture needs at least one variable")
+        order = model.topological_order if isinstance(model, Network) else model.variables
+        variables = [model.variables[name] for name in order if name in chosen]
+        links = _links(model, {variable.name: number for number, variable in enumerate(variables)})
+        if len(chosen) > MOST_VARIABLES or len(links) > MOST_EDGES:
+            raise AbduceError(
+                f"a picture holds at most {MOST_VARIABLES:,} variables and {MOST_EDGES:,} edges; "
+                "choose some variables and their neighbours"
+            )
+        given = [variable.position for variable in variables if variable.position]
+        return cls(
+            tuple(name for name in model.variables if name in chosen),
+            tuple(Node.of(variable, states) for variable in variables),
+            tuple(links),
+            isinstance(model, Network),
+            np.array(given) if positions and len(given) == len(model.variables) else None,
         )
-    nodes = [Node.of(variable, states) for variable in variables]
-    sizes = np.array([(node.width, node.height) for node in nodes])
-    given = [variable.position for variable in variables if variable.position]
-    placement = None
-    if positions and len(given) == len(model.variables):
-        placement = as_positioned(sizes, links, np.array(given))
-    placement = placement or in_layers(sizes, links, arrows=directed)
-    return _assembled(model, nodes, sizes, links, placement)
+
+    def laid_out(self) -> Layout:
+        """Runs Graphviz, which holds the interpreter's lock until it is done."""
+        sizes = np.array([(node.width, node.height) for node in self.nodes])
+        kept = None if self.positions is None else as_positioned(sizes, self.links, self.positions)
+        return _assembled(self, sizes, kept or in_layers(sizes, self.links, self.directed))
 
 
 def neighbourhood(model: Model, around: Names, steps: int = 1) -> tuple[str, ...]:
     """The named variables and all within `steps` edges of one of them, in the model's order."""
-    near = frontier = set(model.resolve(around))
+    scopes: Sequence[Sequence[str]]
     if isinstance(model, Network):
-        groups = [{p, name} for name, v in model.variables.items() for p in v.parents]
+        scopes = [(p, name) for name, v in model.variables.items() for p in v.parents]
     else:
-        groups = [set(factor.variables) for factor in model.factors]
-    for _ in range(whole_number(steps, "the number of steps", 0)):
-        frontier = {name for group in groups if group & frontier for name in group} - near
-        if not frontier:
-            break
-        near = near | frontier
+        scopes = [factor.variables for factor in model.factors]
+    scopes_with = defaultdict(list)
+    for scope in scopes:
+        for name in scope:
+            scopes_with[name].append(scope)
+    frontier = set(model.resolve(around))
+    near = set(frontier)
+    for _ in range(min(whole_number(steps, "the number of steps", 0), len(model.variables))):
+        frontier = {n for name in frontier for scope in scopes_with[name] for n in scope} - near
+        near |= frontier
     return tuple(name for name in model.variables if name in near)
 
 
@@ -125,9 +158,8 @@ def _links(model: Model, number: Mapping[str, int]) -> list[Link]:
     return list(dict.fromkeys(pairs))
 
 
-def _assembled(
-    model: Model, nodes: Sequence[Node], sizes: Floats, links: Sequence[Link], placement: Placement
-) -> Layout:
+def _assembled(sketch: Sketch, sizes: Floats, placement: Placement) -> Layout:
+    nodes = sketch.nodes
     corners = placement.centres - sizes / 2
     everything = np.vstack([corners, corners + sizes, *placement.routes])
     origin = everything.min(axis=0) - MARGIN
@@ -137,15 +169,14 @@ def _assembled(
         for node, (x, y) in zip(nodes, (corners - origin).round().tolist(), strict=True)
     }
     edges = []
-    for (tail, head), route in zip(links, placement.routes, strict=True):
+    for (tail, head), route in zip(sketch.links, placement.routes, strict=True):
         curve, tip = route[:-1] - origin, route[-1] - origin
         across = (tip - curve[-1])[::-1] * (0.4, -0.4)
         arrow = _points(np.array([tip, curve[-1] + across, curve[-1] - across]))
         edges.append(
             Edge(nodes[tail].name, nodes[head].name, _points(curve), arrow if across.any() else ())
         )
-    in_order = tuple(placed[name] for name in model.variables if name in placed)
-    return Layout(width, height, in_order, tuple(edges))
+    return Layout(width, height, tuple(placed[name] for name in sketch.names), tuple(edges))
 
 
 def _points(array: Floats) -> tuple[Point, ...]:

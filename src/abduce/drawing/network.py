@@ -99,11 +99,13 @@ def _card(node: Node, look: Look, bars: Sequence[Bar]) -> Iterator[Shape]:
         baseline = first_line + number * TITLE_LINE
         yield Text(x + width / 2, baseline, line, TITLE_SIZE, look.ink, "middle", bold=True)
     for number, (state, bar) in enumerate(zip(node.states, bars, strict=False)):
-        yield from _row(node, y + node.header + number * ROW, state, bar)
+        yield from _row(node, number, state, bar)
 
 
-def _row(node: Node, top: float, state: str, bar: Bar) -> Iterator[Shape]:
-    left, right = node.x + PADDING, node.x + node.width - PADDING
+def _row(node: Node, number: int, state: str, bar: Bar) -> Iterator[Shape]:
+    column, row = divmod(number, node.rows)
+    left, top = node.x + column * node.column_width + PADDING, node.y + node.header + row * ROW
+    right = left + node.column_width - 2 * PADDING
     baseline = top + ROW / 2 + 0.35 * STATE_SIZE
     yield Text(left, baseline, state, STATE_SIZE, bold=bar.is_observed)
     if bar.probability is None:

@@ -78,7 +78,7 @@ def calibration_plot(evaluation: "Evaluation") -> Picture:
 
 def confusion_plot(evaluation: "Evaluation") -> Picture:
     """For each fault that was present, the faults that were ranked first."""
-    labels, counts = evaluation.confusion
+    labels, counts = evaluation.confusion.labels, evaluation.confusion.counts
     totals = [sum(row) for row in counts]
     uses = [
         total + sum(column) for total, column in zip(totals, zip(*counts, strict=True), strict=True)

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
+from anyio.to_process import current_default_process_limiter
 from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
 
@@ -45,5 +46,6 @@ def create_app(served: Mapping[str, Model], settings: Settings | None = None) ->
 async def _running(app: FastAPI) -> AsyncIterator[None]:
     # Each route that computes is a plain function, which FastAPI runs on one of these threads.
     current_default_thread_limiter().total_tokens = WORKERS
+    current_default_process_limiter().total_tokens = WORKERS
     with routing_warnings():
         yield

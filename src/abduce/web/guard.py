@@ -84,6 +84,13 @@ def _within(limit: int, declared: int, receive: Receive) -> Receive:
     return counting
 
 
+def out_of_time(seconds: float) -> TooCostly:
+    return TooCostly(
+        f"the work is past the server's time limit of {in_time(seconds)}; "
+        "use the abduce command, or start the server with a larger --time-limit"
+    )
+
+
 class _Deadline:
     """Stops a request's long work at its first report of progress after the time is up."""
 
@@ -98,9 +105,6 @@ class _Deadline:
 
         def advance(amount: float) -> None:
             if time.monotonic() > end:
-                raise TooCostly(
-                    f"the work is past the server's time limit of {in_time(self._seconds)}; "
-                    "use the abduce command, or start the server with a larger --time-limit"
-                )
+                raise out_of_time(self._seconds)
 
         yield advance

@@ -1,23 +1,20 @@
 """The routes that describe a model: its variables, their tables, its picture and its file."""
 
-import math
 from typing import Annotated, Any
 
-import numpy as np
+from anyio import move_on_after, to_process, to_thread
 from fastapi import APIRouter, Query
 
-from abduce.drawing.layout import layout, neighbourhood
-from abduce.errors import TooCostly
+from abduce.drawing.layout import Sketch, neighbourhood
 from abduce.formats.catalogue import FORMATS, format_of
-from abduce.model.noisy_max import NoisyMax
 from abduce.model.summary import Summary
+from abduce.web.guard import out_of_time
 from abduce.web.replies import Reply
 from abduce.web.shelf import Chosen, Entry, TheShelf
+from abduce.web.tables import table_page
 
 router = APIRouter(prefix="/api/models", tags=["models"])
 
-_PAGE_ROWS = 64
-_LARGEST_WRITTEN_OUT = 1_000_000  # Entries of a noisy-MAX's full table.
 _VARIABLE_FIELDS = (
     *("name", "title", "states", "parents"),
     *("role", "faulty", "observe_cost", "repair_cost"),
@@ -56,32 +53,28 @@ def read_table(entry: Chosen, variable: str, start: Annotated[int, Query(ge=0)] 
     """Up to 64 `rows` of a variable's table, from row `start`, and the `total` number of rows.
 
     Each has the parents' states (`given`), `probabilities`, and the `cases` behind it if known.
+    If `noisy_max` is true, the rows are its parameters: the leak's, whose `given` is empty, and
+    then one for each state of each cause, whose `given` is that cause and that state.
     """
-    network = entry.network
-    own, family = network.variable(variable), network.family(variable)
-    if isinstance(own.table, NoisyMax) and math.prod(family.shape) > _LARGEST_WRITTEN_OUT:
-        raise TooCostly(f"{own.name} is a noisy-MAX whose full table is too large to show")
-    table = network.table(variable).reshape(-1, len(own.states))
-    counts = None if own.counts is None else np.reshape(np.asarray(own.counts), table.shape)
-    rows = [
-        {
-            "given": list(family.row_states(row).values()),
-            "probabilities": table[row].tolist(),
-            "cases": None if counts is None else counts[row].sum().item(),
-        }
-        for row in range(start, min(start + _PAGE_ROWS, len(table)))
-    ]
-    return Reply({"parents": own.parents, "states": own.states, "rows": rows, "total": len(table)})
+    return Reply(table_page(entry.network, variable, start))
 
 
 @router.get("/{model}/layout")
-def lay_out(
+async def lay_out(
     entry: Chosen, around: str | None = None, steps: Annotated[int, Query(ge=0, le=9)] = 1
 ) -> Reply:
     """Boxes and edges for the whole model, or for what is within `steps` edges of `around`."""
-    if around is None:
-        return Reply(entry.whole_layout.to_dict())
-    return Reply(layout(entry.model, neighbourhood(entry.model, around, steps)).to_dict())
+
+    def sketched() -> Sketch:
+        only = None if around is None else neighbourhood(entry.model, around, steps)
+        return Sketch.of(entry.model, only)
+
+    sketch = await to_thread.run_sync(sketched)
+    # On a thread, Graphviz would hold up every other request, and could not be stopped.
+    with move_on_after(entry.settings.time_limit):
+        placed = await to_process.run_sync(sketch.laid_out, cancellable=True)
+        return Reply(await to_thread.run_sync(placed.to_dict))
+    raise out_of_time(entry.settings.time_limit)
 
 
 @router.get("/{model}/file")

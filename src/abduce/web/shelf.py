@@ -7,7 +7,6 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from abduce.drawing.layout import Layout, layout
 from abduce.errors import AbduceError, listing
 from abduce.inference.engine import Engine
 from abduce.model.factor_graph import Model
@@ -36,11 +35,6 @@ class Entry:
     def engine(self) -> Engine:
         """Made on first use, as a structure that waits for its cases can have none."""
         return Engine(self.model, **self.settings.limits)
-
-    @cached_property
-    def whole_layout(self) -> Layout:
-        """Kept, as every visitor asks for it, and nothing else runs while Graphviz does."""
-        return layout(self.model)
 
     def warm_up(self) -> None:
         """Compile a small model now, or its engine would pause to do so under someone's click."""

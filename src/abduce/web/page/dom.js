@@ -40,7 +40,7 @@ export function folded(summary, list) {
 
 /** A menu of `[value, label]` pairs. */
 export function menu(label, options, chosen, choose) {
-  const onchange = (event) => choose(event.target.value);
+  const onchange = (event) => choose?.(event.target.value);
   return html(
     "select",
     { "aria-label": label, "data-key": label, onchange },
@@ -48,13 +48,14 @@ export function menu(label, options, chosen, choose) {
   );
 }
 
-/** A table that scrolls sideways if it must. Columns from `firstNumber` on hold numbers. */
-export function table(header, rows, firstNumber) {
+/** A table that scrolls sideways if it must. `isNumber(i)` says which columns hold numbers. */
+export function table(header, rows, isNumber) {
+  const kinds = header.map((_, i) => (isNumber(i) ? "number" : "text"));
   const line = (tag, cells) =>
     html(
       "tr",
       {},
-      cells.map((cell, i) => html(i < firstNumber ? tag : `${tag}.number`, {}, cell)),
+      cells.map((cell, i) => html(`${tag}.${kinds[i]}`, { "data-heading": header[i] }, cell)),
     );
   const body = html(
     "tbody",

@@ -1,6 +1,11 @@
 // Numbers and findings as people read them.
 
-export const amount = new Intl.NumberFormat("en", { maximumFractionDigits: 2 }).format;
+/** A cost or a count. A small one keeps two figures, so that it never looks like none. */
+export const amount = new Intl.NumberFormat("en", {
+  maximumFractionDigits: 2,
+  maximumSignificantDigits: 2,
+  roundingPriority: "morePrecision",
+}).format;
 
 /** A table's entry, where a small probability matters as much as a large one. */
 export function precise(p) {
@@ -17,6 +22,10 @@ export function percent(p) {
 }
 
 export const counted = (count, noun) => `${amount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A Markov network's edges are its factor graph's, which are not the lines that are drawn. */
+export const size = ({ kind, variables, edges }) =>
+  `${counted(variables, "variable")}, ${kind === "Markov network" ? kind : counted(edges, "edge")}`;
 
 export const sentence = (text) => (/[.?]$/.test(text) ? text : `${text}.`);
 

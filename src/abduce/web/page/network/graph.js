@@ -81,15 +81,17 @@ function box(node, variable, measures, actions) {
 function stateRow(node, position, state, measures, onclick) {
   const { row: height, padding, state_size: size, number_width: numberWidth } = measures;
   const x = 2 * padding + node.states_width;
-  const width = node.width - x - numberWidth - padding;
+  const width = node.column_width - x - numberWidth - padding;
+  const left = Math.floor(position / node.rows) * node.column_width;
+  const top = node.header + (position % node.rows) * height;
   const track = { x, y: (height - BAR_HEIGHT) / 2, height: BAR_HEIGHT };
   const text = { y: height - 4.5, "font-size": size };
   const bar = svg("rect", { class: "bar", ...track, width: 0 });
-  const number = svg("text", { class: "value", ...text, x: node.width - padding });
+  const number = svg("text", { class: "value", ...text, x: node.column_width - padding });
   const element = svg(
     "g",
-    { class: "state", transform: `translate(0 ${node.header + position * height})`, onclick },
-    svg("rect", { class: "target", x: 1, width: node.width - 2, height }),
+    { class: "state", transform: `translate(${left} ${top})`, onclick },
+    svg("rect", { class: "target", x: 1, width: node.column_width - 2, height }),
     svg("text", { ...text, x: padding }, node.states[position]),
     svg("rect", { class: "track", ...track, width }),
     bar,

@@ -2,9 +2,10 @@
 
 import { latestOnly, read } from "../api.js";
 import { button, fill, html, table } from "../dom.js";
-import { amount, counted, percent, precise, seen, sentence } from "../words.js";
+import { amount, counted, percent, precise, seen, sentence, size } from "../words.js";
 
 const ROLES = { fault: "Fault", test: "Test", internal: "Internal" };
+const NOISY_MAX = "A noisy-MAX: a row is what one cause does alone, and the gravest effect shows.";
 
 export class Panel {
   #model;
@@ -18,7 +19,8 @@ export class Panel {
     [this.#model, this.#actions] = [model, actions];
   }
 
-  show(name, marginals, findings) {
+  /** If `pinned`, the graph is drawn around this variable, so it cannot be closed. */
+  show(name, pinned, marginals, findings) {
     const variable = this.#model.variable(name);
     if (variable && name !== this.#name && this.#model.directed) {
       fill(this.#table);
@@ -27,20 +29,25 @@ export class Panel {
     this.#name = name;
     fill(
       this.element,
-      variable ? this.#variable(variable, marginals?.[name], findings.get(name)) : this.#guide(),
+      variable
+        ? this.#variable(variable, pinned, marginals?.[name], findings.get(name))
+        : this.#guide(),
       findings.size > 0 && this.#findings(findings),
     );
   }
 
   #guide() {
-    const { variables, edges, roles } = this.#model.summary;
-    const used = Object.entries(ROLES).filter(([role]) => roles[role].length);
+    const { directed, summary } = this.#model;
+    const used = Object.entries(ROLES).filter(([role]) => summary.roles[role].length);
     return [
-      html("h2", {}, `${counted(variables, "variable")}, ${counted(edges, "edge")}`),
+      html("h2", {}, size(summary)),
       html(
         "p.muted",
         {},
-        "Click a state to observe it, and again to take that back. Click a heading to see the variable's table.",
+        "Click a state to observe it, and again to take that back. ",
+        directed
+          ? "Click a heading to see the variable's table."
+          : "A line joins variables that share a factor.",
       ),
       html(
         "ul.legend",
@@ -50,7 +57,7 @@ export class Panel {
     ];
   }
 
-  #variable(variable, marginal, finding) {
+  #variable(variable, pinned, marginal, finding) {
     const { name, title, states, parents } = variable;
     const children = this.#model.variables
       .filter((v) => v.parents.includes(name))
@@ -80,7 +87,7 @@ export class Panel {
         "div.spread",
         {},
         html("h2", {}, title),
-        button("×", () => this.#actions.select(null), close),
+        !pinned && button("×", () => this.#actions.select(null), close),
       ),
       html("p.muted", {}, about),
       html("div.states", {}, states.map(stateButton)),
@@ -106,17 +113,19 @@ export class Panel {
       const page = await this.#latest(read(this.#model.id, "table", { variable, start }));
       const rows = [...earlier, ...page.rows];
       const hasCounts = rows[0].cases != null;
-      const cells = (row) => [
-        ...row.given,
-        ...row.probabilities.map((p) => html("span", { title: p }, precise(p))),
-        ...(hasCounts ? [amount(row.cases)] : []),
+      const keys = page.noisy_max ? ["Cause"] : page.parents;
+      const cells = ({ given, probabilities, cases }) => [
+        ...(page.noisy_max ? [given.join(": ") || "any other"] : given),
+        ...probabilities.map((p) => html("span", { title: p }, precise(p))),
+        ...(hasCounts ? [amount(cases)] : []),
       ];
-      const header = [...page.parents, ...page.states, ...(hasCounts ? ["Cases"] : [])];
+      const header = [...keys, ...page.states, ...(hasCounts ? ["Cases"] : [])];
       const more = () => this.#loadTable(variable, rows.length, rows);
       fill(
         this.#table,
         html("h3", {}, "Table"),
-        table(header, rows.map(cells), page.parents.length),
+        page.noisy_max && html("p.muted", {}, NOISY_MAX),
+        table(header, rows.map(cells), (column) => column >= keys.length),
         rows.length < page.total && button(`More of the ${counted(page.total, "row")}`, more),
         !hasCounts && html("p.muted", {}, "The model does not record the cases behind this table."),
       );

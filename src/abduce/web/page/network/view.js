@@ -41,12 +41,16 @@ export function networkView(model) {
     });
   }
 
-  async function redraw(part) {
+  async function redraw(part, focus) {
     const key = JSON.stringify(part);
     if (key === drawn) return;
-    const layout = await latest(read(model.id, "layout", part));
+    const layout = await latest(read(model.id, "layout", part)).catch((error) => {
+      [graph, drawn] = [null, null]; // The last drawing would pass for the one that was refused.
+      viewport.clear();
+      throw error;
+    });
     [graph, drawn] = [new Graph(model, layout, actions), key];
-    viewport.show(graph.element, layout);
+    viewport.show(graph.element, layout, graph.node(focus));
     if (graph.node(sought)) viewport.reveal(graph.node(sought));
   }
 
@@ -58,7 +62,7 @@ export function networkView(model) {
     tools.update(here, scope);
     let answer;
     try {
-      await redraw(scope === "all" ? {} : { around, steps: scope });
+      await redraw(scope === "all" ? {} : { around, steps: scope }, around);
       const targets = scope === "all" ? null : graph.layout.nodes.map((node) => node.name);
       answer = await latest(ask(model.id, "query", { case: asDocument(events), targets }));
       fill(notice);
@@ -70,7 +74,7 @@ export function networkView(model) {
       .filter((event) => "observed" in event)
       .map((e) => [e.observed, e.state]);
     findings = new Map(answer ? Object.entries(answer.findings) : observed);
-    panel.show(variable, answer?.marginals, findings);
+    panel.show(variable, scope !== "all", answer?.marginals, findings);
     if (!graph) return;
     graph.paint(answer?.marginals, findings);
     graph.select(variable);

@@ -5,6 +5,8 @@ import { svg } from "../dom.js";
 const SMALLEST = 0.01;
 const LARGEST = 3;
 const LARGEST_FIT = 1.3;
+const LEAST_LEGIBLE = 0.25;
+const SLIVER = 0.15; // A share of the room's width or height.
 const BUTTONS = 56; // The height that the zoom buttons take from the foot of the drawing's room.
 const LEAST_DRAG = 4;
 const KEY_STEP = 60;
@@ -42,10 +44,18 @@ export class Viewport {
     new ResizeObserver(() => this.#fitted && this.fit()).observe(this.element);
   }
 
-  show(drawing, size) {
+  /** Fit a drawing in; or, if it would then be an illegible sliver, start at the box `focus`. */
+  show(drawing, size, focus) {
     this.#stage.replaceChildren(drawing);
     this.#size = size;
     this.fit();
+    const room = this.element.getBoundingClientRect();
+    const share = this.#scale * Math.min(size.width / room.width, size.height / room.height);
+    if (this.#scale < LEAST_LEGIBLE && share < SLIVER) this.reveal(focus);
+  }
+
+  clear() {
+    this.#stage.replaceChildren();
   }
 
   fit() {
