@@ -1,12 +1,15 @@
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import abduce
-from abduce import Network, Variable
+from abduce import Factor, FactorGraph, Network, NoisyMax, Variable
 from abduce.diagnosis.case import Case
 from abduce.diagnosis.repair import plan_repairs
+
+from support.models import YES_NO, chain
 
 expect.set_options(timeout=20_000)
 
@@ -209,10 +212,60 @@ def test_markup_in_a_model_stays_text(visit):
     expect(page.locator("main img, main script")).to_have_count(0)
 
 
-def test_nothing_spills_over_a_phones_edge(visit):
+def test_a_test_with_many_states_is_answered_from_a_menu(visit):
+    codes = [f"code {number}" for number in range(200)]
+    part = Variable("part", codes, table=np.full(200, 1 / 200), role="fault", faulty=codes[1:])
+    shown = Variable("shown", codes, ["part"], np.eye(200), role="test")
+    page = visit("", {"codes": Network([part, shown])})
+    press(page, "Answer")
+    page.get_by_label("Answer").select_option("code 150")
+    leader(page).click()
+    expect(page.locator(".why")).to_be_visible()
+    press(page, "Answer")
+    expect(page.locator(".asked")).to_have_text("part: code 150")
+    assert case_of(page) == Case().observe("shown", "code 150")
+    page.get_by_role("link", name="Network").click()
+    state(page, "shown", 199).click()
+    expect(state(page, "part", 199)).to_contain_text("100%")
+
+
+def test_a_noisy_or_of_many_causes_opens_legibly_and_shows_its_parameters(visit):
+    chances = {f"c{number}": 0.8 for number in range(100)}
+    causes = [Variable(name, YES_NO, table=[0.99, 0.01]) for name in chances]
+    effect = Variable("e", YES_NO, chances, NoisyMax(chances, leak=0.25))
+    page = visit("#variable=e", {"or": Network([*causes, effect])})
+    rows = page.locator(".panel tbody tr")
+    expect(rows.nth(0)).to_have_text("any other0.75000.2500")
+    expect(rows.nth(2)).to_have_text("c0: yes0.20000.8000")
+    expect(state(page, "e", 1)).to_be_in_viewport()
+    assert state(page, "e", 1).bounding_box()["height"] > 15
+
+
+def test_a_refused_drawing_leaves_no_other_in_its_place(visit):
+    page = visit("", {"chain": chain(2001)})
+    expect(page.locator(".node")).to_have_count(2)
+    page.get_by_label("Show").select_option("Whole network")
+    expect(page.get_by_role("alert")).to_contain_text("at most 2,000 variables")
+    expect(page.locator(".node")).to_have_count(0)
+    page.go_back()
+    expect(page.locator(".node")).to_have_count(2)
+
+
+def test_a_markov_network_is_offered_no_troubleshooting(visit):
+    graph = FactorGraph([Factor({"a": [0, 1], "b": [0, 1]}, [[0, 3], [2, 2]])])
+    page = visit("#view=troubleshoot", {"m": graph})
+    expect(state(page, "a", 0)).to_contain_text("42.9%")
+    expect(page.locator("nav a")).to_have_text(["Network", "Files"])
+
+
+def test_nothing_spills_over_a_phones_edge(visit, examples, tmp_path):
     page = visit(f"#model=coffee&case={Case().observe('ta', 'no').to_token()}")
     page.set_viewport_size({"width": 340, "height": 640})
     for view, content in (("Troubleshoot", ".faults"), ("Network", ".node"), ("Files", ".save")):
         page.get_by_role("link", name=view).click()
         expect(page.locator(content).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 340
+    abduce.sample(examples["coffee"], 300).write_csv(tmp_path / "log.csv")
+    page.set_input_files(".evaluate input", tmp_path / "log.csv")
+    by_fault = page.locator(".scroller", has_text="most often mistaken for")
+    assert by_fault.evaluate("table => table.scrollWidth === table.clientWidth")

@@ -21,17 +21,22 @@ const server = catalogue();
 const latest = latestOnly();
 let shown = {};
 
+const viewsOf = (model) =>
+  [...VIEWS.keys()].filter((view) => view !== "troubleshoot" || model.canDiagnose);
+
 function firstView(model) {
   if (!model.hasTables) return "files";
-  return model.summary.roles.fault.length ? "troubleshoot" : "network";
+  return model.canDiagnose && model.hasFaults ? "troubleshoot" : "network";
 }
 
 function showHeader(model, current) {
   document.title = model ? `${model.name} · abduce` : "abduce";
   fill(document.querySelector("#model-name"), model?.name);
-  const tab = ([view, { title }]) =>
-    html("a", { href: link({ view }), "aria-current": view === current && "page" }, title);
-  fill(document.querySelector("nav"), model && [...VIEWS].map(tab));
+  const tab = (view) => {
+    const attributes = { href: link({ view }), "aria-current": view === current && "page" };
+    return html("a", attributes, VIEWS.get(view).title);
+  };
+  fill(document.querySelector("nav"), model && viewsOf(model).map(tab));
 }
 
 async function chosen(here) {
@@ -44,7 +49,7 @@ async function chosen(here) {
 async function route() {
   const here = place();
   const { offer, model } = await latest(chosen(here));
-  const name = model && (VIEWS.has(here.view) ? here.view : firstView(model));
+  const name = model && (viewsOf(model).includes(here.view) ? here.view : firstView(model));
   showHeader(model, name);
   if (!shown.view || model !== shown.model || name !== shown.name) {
     shown = { model, name, view: model ? VIEWS.get(name).make(model, offer) : startView(offer) };

@@ -5,10 +5,14 @@ import { read } from "./api.js";
 export async function openModel(id) {
   const model = await read(id);
   const byName = new Map(model.variables.map((variable) => [variable.name, variable]));
+  const directed = model.summary.kind === "Bayesian network";
+  const hasTables = model.summary.without_tables.length === 0;
   return {
     ...model,
-    directed: model.summary.kind === "Bayesian network",
-    hasTables: model.summary.without_tables.length === 0,
+    directed,
+    hasTables,
+    hasFaults: model.summary.roles.fault.length > 0,
+    canDiagnose: directed && hasTables,
     variable: (name) => byName.get(name),
     title: (name) => byName.get(name)?.title ?? name,
   };

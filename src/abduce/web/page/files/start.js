@@ -1,20 +1,20 @@
 // The start page: the examples, and a place for a model of one's own.
 
 import { card, html } from "../dom.js";
-import { counted } from "../words.js";
+import { counted, size } from "../words.js";
 import { modelLink, modelZone } from "./drop.js";
 
 function example({ id, name, summary }) {
   const { fault, test } = summary.roles;
   const troubleshooter = fault.length > 0;
-  const size = troubleshooter
+  const about = troubleshooter
     ? `${counted(fault.length, "fault")}, ${counted(test.length, "test")}`
-    : `${counted(summary.variables, "variable")}, ${counted(summary.edges, "edge")}`;
+    : size(summary);
   return html(
     "a.card.example",
     { href: modelLink(id) },
     html("strong", {}, name),
-    html("span.muted", {}, size),
+    html("span.muted", {}, about),
     html("span.onward", {}, troubleshooter ? "Troubleshoot →" : "Explore →"),
   );
 }

@@ -1,9 +1,10 @@
 // The Files view: cases go in to fit or evaluate the model, and the model comes out in any format.
 
 import { read } from "../api.js";
-import { button, card, download, fill, html, menu, table } from "../dom.js";
+import { button, card, download, fill, html, menu } from "../dom.js";
 import { failure } from "../notices.js";
 import { modelLink, modelZone, notes, uploadZone } from "./drop.js";
+import { evaluated } from "./evaluation.js";
 
 const CASES = "CSV, Excel, Parquet, ARFF or JSON Lines, with a column for each variable.";
 
@@ -33,19 +34,6 @@ function fitted(offer, { id, name, report }) {
   ];
 }
 
-function evaluated(model, { evaluation, summary, sections }) {
-  const section = ({ title, header, rows }) => [
-    html("h3", {}, title),
-    rows.length ? table(header, rows, 1) : html("p.muted", {}, "None."),
-  ];
-  const save = () => download(`${model.name}-evaluation.json`, JSON.stringify(evaluation, null, 2));
-  return [
-    html("p", {}, summary.join(" ")),
-    sections.map(section),
-    html("div.actions", {}, button("Download the evaluation", save)),
-  ];
-}
-
 export function filesView(model, offer) {
   const zone = (label, purpose, show) =>
     uploadZone(offer, { label, hint: CASES, purpose, model: model.id }, show);
@@ -61,8 +49,8 @@ export function filesView(model, offer) {
         "Learn from past cases",
         zone("Fit to a table of cases", "fit", (reply) => fitted(offer, reply)),
       ),
-    model.hasTables &&
-      model.summary.roles.fault.length > 0 &&
+    model.canDiagnose &&
+      model.hasFaults &&
       card(
         "evaluate",
         "See how well it diagnoses",

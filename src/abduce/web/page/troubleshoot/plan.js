@@ -9,7 +9,7 @@ const DEEDS = { test: "Check", inspect: "Inspect", repair: "Repair" };
 
 function serviceCost(model, { service }) {
   const allRepairs = model.variables.reduce((sum, { repair_cost: cost }) => sum + (cost ?? 0), 0);
-  return service == null ? allRepairs : Number(service);
+  return Number(service ?? allRepairs.toPrecision(12)); // Or 0.1 and 0.2 would not make 0.3.
 }
 
 /** What the address asks of the plan, as the server takes it. Null until it names a complaint. */

@@ -4,23 +4,35 @@ import { record, undo } from "../address.js";
 import { button, card, html, menu } from "../dom.js";
 import { amount, percent, sentence } from "../words.js";
 
-const answers = (label, choices) =>
-  html(
-    "div.answers",
-    { role: "group", "aria-label": label },
-    choices.map(([text, event], i) =>
-      button(text, () => record(event), { class: "primary", "data-key": `answer ${i}` }),
-    ),
+const MOST_BUTTONS = 12;
+const PLANNED = "the plan's next step";
+
+/** `choices` holds pairs of a text and the event that choosing it records. */
+function answers(label, choices) {
+  const primary = (text, i, onclick) =>
+    button(text, onclick, { class: "primary", "data-key": `answer ${i}` });
+  const group = (...controls) =>
+    html("div.answers", { role: "group", "aria-label": label }, controls);
+  if (choices.length <= MOST_BUTTONS)
+    return group(choices.map(([text, event], i) => primary(text, i, () => record(event))));
+  // A menu changes with each key that is typed, so the answer waits for the button.
+  const list = menu("Answer", [["", "Choose…"], ...choices.map(([text], i) => [i, text])]);
+  list.required = true;
+  return group(
+    list,
+    primary("Answer", 0, () => list.reportValidity() && record(choices[list.value][1])),
   );
+}
 
 function asking(model, { variable, label, cost, bits }, symptom) {
   const choices = model
     .variable(variable)
     .states.map((state) => [state, { observed: variable, state }]);
+  const worth = bits == null ? PLANNED : `${amount(bits)} bits of information`;
   return {
     title: "Check next",
     text: label.endsWith("?") ? label : `${label}?`,
-    remark: `Cost ${amount(cost)} · ${bits == null ? "the plan's next step" : `${amount(bits)} bits of information`}`,
+    remark: `Cost ${amount(cost)} · ${worth}`,
     controls: answers(label, choices),
     skip: variable !== symptom && { skipped: variable },
   };
@@ -29,7 +41,7 @@ function asking(model, { variable, label, cost, bits }, symptom) {
 function following(model, step, symptom) {
   const { action, variable, label, cost } = step;
   if (action === "done") return { title: "Done", text: "The complaint is cured" };
-  const remark = `Cost ${amount(cost)} · the plan's next step`;
+  const remark = `Cost ${amount(cost)} · ${PLANNED}`;
   if (action === "service") return { title: "Do next", text: "Call for service", remark };
   if (action !== "repair") return asking(model, step, symptom);
   const controls = answers(label, [["Repair done", { repaired: variable }]]);

@@ -16,7 +16,7 @@ function doubt({ sentence }) {
 }
 
 export function troubleshootView(model) {
-  const hasRoles = model.summary.roles.fault.length > 0;
+  const { hasFaults } = model;
   const [left, right] = [html("div.column"), html("div.column")];
   const element = html("div.page.troubleshoot", {}, left, right);
   const [latest, latestReasons] = [latestOnly(), latestOnly()];
@@ -28,7 +28,7 @@ export function troubleshootView(model) {
   element.addEventListener("click", (event) => waiting && event.stopPropagation(), true);
 
   function diagnose(more) {
-    const roles = hasRoles ? {} : { faults: faultyStates(faults) };
+    const roles = hasFaults ? {} : { faults: faultyStates(faults) };
     return ask(model.id, "diagnose", { case: asDocument(here.events), ...roles, ...more });
   }
 
@@ -43,8 +43,15 @@ export function troubleshootView(model) {
         questionCard(model, report, here, chosenTest, chooseTest),
         planCard(model, here, report),
       ],
-      !hasRoles && rolesCard(model, faults),
+      !hasFaults && rolesCard(model, faults),
     );
+    renderFaults();
+  }
+
+  /** This leaves the other column alone, where an answer or a price may be half entered. */
+  function renderFaults() {
+    if (waiting) return;
+    const { events } = here;
     fill(
       right,
       report && faultsCard(model, report, events, { open, all, showAll }),
@@ -59,7 +66,7 @@ export function troubleshootView(model) {
 
   function showAll() {
     all = true;
-    render();
+    renderFaults();
   }
 
   /** A part that cannot be had leaves the rest of the report standing. */
@@ -77,7 +84,7 @@ export function troubleshootView(model) {
   async function open(fault) {
     opened = fault;
     add("why", await latestReasons(fault ? optional("why", { parts: [], why: [fault] }) : {}));
-    render();
+    renderFaults();
   }
 
   async function fetchReport() {
@@ -97,7 +104,7 @@ export function troubleshootView(model) {
     element.classList.add("waiting");
     latestReasons(null);
     try {
-      await (hasRoles || faults.length > 0 ? fetchReport() : latest(null));
+      await (hasFaults || faults.length > 0 ? fetchReport() : latest(null));
     } catch (refused) {
       error = refused;
     }
@@ -107,7 +114,7 @@ export function troubleshootView(model) {
     if (report && model.learned) {
       // These take many draws, so the next question does not wait for them.
       add("intervals", await latest(optional("intervals", {})));
-      render();
+      renderFaults();
     }
   }
 
