@@ -83,6 +83,13 @@ def brief(value):
         bif("table .1 .2 .3 .4 .9 .8 .7 .6;"),
         ("bif", 'probability ( "c" "b" "a" ) { table .1 .2 .3 .4 .9 .8 .7 .6; }' + BIF),
         dsc("(1, 1): .4, .6; (0, 0): .1, .9; (1, 0) = .3, .7; default: .2, .8;"),
+        (
+            "dsc",
+            dsc("(1, 1): .4, .6; (0, 0): .1, .9; (1, 0): .3, .7; (0, 1): .2, .8;")[1].replace(
+                "belief", "trouble"
+            ),
+        ),
+        ("net", net("data = (1 9 2 8 3 7 4 6);")[1].replace("}", "};")),
         net("data = (((1 9) % b=x a=x; }\n (20 80)) ((.3 .7) (2 3)));"),
         ("net", f"class n {{ inputs = (); {net('data = (1 9 2 8 3 7 4 6);')[1]} }} % class n"),
         dne("states = (x, y); probs = (.1, .9, .2, .8, .3, .7, .4, .6);"),
@@ -160,6 +167,7 @@ def test_every_layout_gives_the_same_table(load_text, suffix, text):
         (*xdsl('<noisyadder id="c"/>'), "1 noisy-adder node (c)"),
         (*xdsl('<cpt id="c" dynamic="plate"/>'), "1 temporal node (c)"),
         (*xdsl("<cpt>"), "line 2: the XML cannot be read: mismatched tag"),
+        ("xml", '<?xml version="1.0" encoding="ANSI"?><é/>', "cannot be read as ANSI"),
         ("xml", xdsl("")[1], "give GeNIe's files the suffix .xdsl"),
         (
             "uai",
@@ -193,6 +201,40 @@ def test_unquoted_bif_names_may_have_spaces_and_brackets(load_text):
     )
     assert network.states("oil level") == ("very low", "f(x)")
     assert (network.states("b"), network.variable("b").label) == (("all well",), "B; or {b}")
+
+
+def test_unquoted_bif_states_may_be_intervals(load_text):
+    network = load_text(
+        "bif",
+        """variable a { type discrete [3] { (0, 5], [6,9), more }; }
+        variable b { type discrete [2] { x, y }; }
+        probability ( a ) { table 1, 0, 0; }
+        probability ( b | a ) { ( [6,9) ) .2, .8; ( (0, 5] ) .1, .9; (more) .3, .7; }""",
+    )
+    assert network.states("a") == ("(0, 5]", "[6,9)", "more")
+    assert network.table("b")[:, 0].tolist() == [0.1, 0.2, 0.3]
+
+
+@pytest.mark.parametrize("kind", ["CONSTANT", "ASSUME"])
+def test_dne_captions_are_no_variables(load_text, kind):
+    network = load_text("dne", DNE % f'node t {{ kind = {kind}; title = "May"; }};')
+    assert list(network.variables) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding", "label"),
+    [
+        ("windows-1250", "cp1250", "Żółć"),
+        ("GB2312", "gbk", "故障"),
+        ("windows-1250", "utf-8-sig", "Żółć"),
+        ("ISO-8859-1", "utf-8", "Żółć"),
+        ("US-ASCII", "cp1252", "5 €"),
+    ],
+)
+def test_xml_encodings(load_text, declared, encoding, label):
+    drawn = f'<extensions><genie><node id="a"><name>{label}</name></node></genie></extensions>'
+    text = f'<?xml version="1.0" encoding="{declared}"?>{xdsl("", drawn)[1]}'
+    assert load_text("xdsl", text, encoding).variable("a").label == label
 
 
 def test_a_file_with_no_tables_is_a_structure(load_text):

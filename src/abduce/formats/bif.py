@@ -19,6 +19,7 @@ from abduce.runtime.arrays import Floats
 _SYNTAX = Syntax("//", "/*", escapes=False)
 _DISCRETE = re.compile(r"\s*discrete\s*(?:\[\s*([0-9]{1,9})\s*\]\s*)?", re.IGNORECASE)
 _PUNCTUATION = re.compile(r'["(){},;|]|/(?=[/*])')
+_UP_TO_COMMA = re.compile(r"\s*+[(\[][^,()\[\]]++,[^,()\[\]]++[)\]]\s*+|[^,]++")
 _BAR = re.compile(r'((?:[^|"]++|"[^"]*+"?)*+)\|?(.*)', re.DOTALL)
 
 
@@ -150,7 +151,11 @@ def _states(name: str, declaration: str) -> tuple[str, ...]:
 def _state_names(text: str, count: int | None) -> list[str]:
     """Commas part the names if that gives the right count, as unquoted names may have spaces."""
     names = [name.strip() for name in text.split(",")]
-    if '"' in text or "" in names or (len(names) != count if count else len(names) == 1):
+    if '"' in text:
+        return _SYNTAX.items(text)
+    if len(names) != count:  # As pandas and R name their bins: (0, 5]
+        names = [name.strip() for name in _UP_TO_COMMA.findall(text)]
+    if "" in names or (len(names) != count if count else len(names) == 1):
         return _SYNTAX.items(text)
     return names
 

@@ -134,7 +134,7 @@ class _Reader:
         name, line = self._scanner.name(), self._scanner.line
         fields = self._fields()
         kind = fields.get("kind", "NATURE")
-        if kind == "CONSTANT":  # A caption, or a parameter of equations.
+        if kind in ("CONSTANT", "ASSUME"):  # A caption, or a parameter of equations.
             return
         if kind != "NATURE":
             self._draft.refuse(kind.lower(), name)

@@ -1,13 +1,12 @@
 """Microsoft's DSC, with its troubleshooting labels and costs. Rows are keyed by state numbers."""
 
 import re
-import warnings
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from abduce.errors import AbduceError, AbduceWarning, located, mend
+from abduce.errors import AbduceError, located, mend, warn
 from abduce.formats import keyed_rows
 from abduce.formats.capacity import Capacity, avoiding, identifier
 from abduce.formats.draft import Dependence, Draft, Node, child_fastest, row_count
@@ -51,7 +50,7 @@ def read(data: bytes) -> Network:
                 _node(scanner, draft)
             elif keyword == "probability":
                 _probability(scanner, draft, row_numbers)
-            elif keyword in ("belief", "network"):
+            elif keyword in ("belief", "trouble", "network"):
                 scanner.accept("network")
                 name = scanner.name() if scanner.peek() not in ("{", "node") else None
                 if scanner.accept("{"):
@@ -194,8 +193,7 @@ def _without_leak(row: Floats, leak: Floats, place: str) -> Floats:
     own = np.divide(np.minimum(together, alone), alone, out=np.zeros(len(row)), where=alone > 0)
     own = np.maximum.accumulate(own)
     if np.abs(own * alone - together).max() > _ROUNDING:
-        message = f"{place} is milder than the leak allows, so the nearest noisy-MAX stands for it"
-        warnings.warn(message, AbduceWarning, stacklevel=2)
+        warn(f"{place} is milder than the leak allows, so the nearest noisy-MAX stands for it")
     return np.diff(own, prepend=0)
 
 

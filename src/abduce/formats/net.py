@@ -3,14 +3,13 @@
 Rows are weights, and the y axis points up.
 """
 
-import warnings
 from collections.abc import Mapping
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from abduce.errors import AbduceError, AbduceWarning, listing, located
+from abduce.errors import AbduceError, listing, located, warn
 from abduce.formats.capacity import Capacity, avoiding, identifier, without_quotes
 from abduce.formats.draft import Dependence, Draft, Node, child_fastest, experience_of
 from abduce.formats.numerals import nested, numbered, numbers_in, point_in, spelled_rows, words_in
@@ -79,6 +78,7 @@ class _Reader:
         with scanner.naming_lines():
             while scanner.peek():
                 self._element(scanner.expect(*_KEYWORDS))
+                scanner.accept(";")
         draft.require_chance_nodes()
         for name, position in _flipped(self._positions).items():
             draft.nodes[name].details["position"] = position
@@ -157,8 +157,7 @@ class _Reader:
         if 0 < len(empty) < len(dependences):
             for name in empty:
                 dependences[name].table = _uniform
-            message = f"the file gives no data for {listing(empty)}, which NET takes as uniform"
-            warnings.warn(message, AbduceWarning, stacklevel=2)
+            warn(f"the file gives no data for {listing(empty)}, which NET takes as uniform")
 
 
 def _states(attributes: dict[str, str]) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """GeNIe's XDSL, with its diagnostic roles and costs."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -8,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from abduce.errors import AbduceError, AbduceWarning, listing, located, mend
+from abduce.errors import AbduceError, listing, located, mend, warn
 from abduce.formats import xdsl_noisy_max, xml_tree
 from abduce.formats.capacity import Capacity, identifier
 from abduce.formats.draft import (
@@ -70,7 +69,9 @@ def write(network: Network) -> tuple[str, list[str]]:
     if names != list(network.variables):
         notes.append("XDSL lists parents before their children; changed the variables' order.")
     variables = [network.variable(name) for name in names]
-    root = ElementTree.Element("smile", version="1.0", id=identifier(str(network.name)))
+    root = ElementTree.Element(
+        "smile", version="1.0", id=identifier(str(network.name)), numsamples="1000"
+    )
     nodes = add(root, "nodes")
     for variable in variables:
         _write_node(nodes, variable, network)
@@ -143,8 +144,7 @@ def _cost(element: Element) -> dict[str, Any]:
         raise AbduceError("its <cost> is missing")
     if costs.min() < costs.max():
         parents = listing(element.text_of("parents").split())
-        message = f"{_id(element)}: its cost depends on {parents}, so the highest stands for it"
-        warnings.warn(message, AbduceWarning, stacklevel=2)
+        warn(f"{_id(element)}: its cost depends on {parents}, so the highest stands for it")
     return {"observe_cost": max(float(costs.max()), 0.0)}
 
 

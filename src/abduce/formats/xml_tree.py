@@ -1,5 +1,6 @@
 """XML for the formats that use it: parsed by Expat, with line numbers and without entities."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -13,6 +14,9 @@ from abduce.formats.storage import text_of
 
 # The text is decoded already, and JavaBayes writes this line in capitals, which XML forbids.
 _DECLARATION = re.compile(r"\s*+<\?xml\s[^>]*+>", re.IGNORECASE)
+_ENCODING = re.compile(rb"""\s*+<\?xml\s[^>]*?encoding\s*+=\s*+["']([\w.-]++)""", re.IGNORECASE)
+# Weka and GeNIe declare these whatever they write, and editors leave them when they re-encode.
+_DECLARED_BY_HABIT = {"ascii", "iso8859-1", "cp1252", "utf-8", "utf-16"}
 
 
 @dataclass(slots=True)
@@ -58,7 +62,7 @@ class Element:
 
 def parsed(data: bytes) -> Element:
     """The root of a document."""
-    text = text_of(data)
+    text = _decoded(data)
     if declaration := _DECLARATION.match(text):
         text = "\n" * declaration[0].count("\n") + text[declaration.end() :]
     parser = expat.ParserCreate()
@@ -87,6 +91,20 @@ def parsed(data: bytes) -> Element:
         cause = expat.ErrorString(error.code)
         raise AbduceError(f"line {error.lineno}: the XML cannot be read: {cause}") from None
     return open_elements[0].children[0]
+
+
+def _decoded(data: bytes) -> str:
+    """Not left to Expat, which believes every declaration and lacks the East Asian encodings."""
+    match = None if data.isascii() else _ENCODING.match(data)
+    declared = match[1].decode() if match else "utf-8"
+    try:
+        if codecs.lookup(declared).name not in _DECLARED_BY_HABIT:
+            data = data.decode(declared).encode()
+    except (LookupError, UnicodeError):
+        raise AbduceError(
+            f"line 1: the text cannot be read as {declared}, which it declares; use UTF-8"
+        ) from None
+    return text_of(data)
 
 
 def add(
