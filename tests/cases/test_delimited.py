@@ -26,6 +26,9 @@ def zipped(members):
 SAVED_AS = {
     "clean": CLEAN,
     "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace("très élevé", '"très élevé"').replace(",", " "),
+    "lined up under a title": "// Pump, in May\n"
+    + CLEAN.replace("très élevé", '"très élevé"').replace(",", "   ").replace("\n", " \n"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "thousands": CLEAN.replace("1250.5", '"1,250.5"'),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
@@ -67,6 +70,7 @@ REFUSED = {
     "line 3, column 'pump': no state 'ues' in pump; did you mean 'yes'": CLEAN.replace("no", "ues"),
     "line 3 has 2 cells, but the header has 3": CLEAN.replace(",1\n", "\n"),
     "line 3 has 4 cells, but the header has 3": CLEAN.replace(",1\n", ",1,5\n"),
+    "line 3 has 2 cells, but": "pump level dose\nno bas 1\nno  1\n",
     "two columns have the header 'pump'": CLEAN.replace("dose", "pump"),
     "'pump' and 'PUMP' both stand for": CLEAN.replace("dose", "PUMP"),
     "line 2: a quote is not closed": CLEAN.replace("bas", '"bas'),
@@ -121,6 +125,19 @@ def test_symbols_do_not_confuse_the_encoding(read, encoding, start):
 def test_cases_are_not_taken_for_the_header_where_variables_are_numbers(read):
     space = Network([Variable(str(name), ["0", "1"]) for name in range(3)])
     assert read("id,2\n1,0\n0,1\n", space=space) == [[0], [1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("oil level\nlow 1\nhigh 2\n", ("oil", "level")),
+        ("oil level\nvery low\nhigh\n", ("oil level",)),
+        ("oil level,note\nvery low,1\n", ("oil level", "note")),
+    ],
+)
+def test_spaces_part_unknown_headers_only_if_they_part_every_row(model, tmp_path, text, columns):
+    (path := tmp_path / "log.txt").write_text(text)
+    assert open_cases(path, model).columns == columns
 
 
 def test_text_that_begins_like_a_compressed_file(read):

@@ -122,3 +122,14 @@ def test_near_misses(header, variable, is_slip):
             source.check_near_misses([variable])
     else:
         source.check_near_misses([variable])
+
+
+def test_numbered_headers_are_not_compared_with_every_name(monkeypatch):
+    compared = []
+    monkeypatch.setattr(
+        "abduce.cases.slips.closest", lambda word, choices, likeness: compared.extend(choices)
+    )
+    network = Network(Variable(f"valve_{number}") for number in range(300))
+    frame = pl.DataFrame({f"other_{number}": [1] for number in range(300)})
+    open_cases(frame, network).check_near_misses(network.variables)
+    assert len(compared) == 300

@@ -60,6 +60,13 @@ def test_excel_says_which_extra_it_needs(read, workbook, monkeypatch):
         read(path)
 
 
+def test_arff_values_may_be_parted_by_white_space(read):
+    space = Network([Variable("a", ["x", "y, z"]), Variable("b", ["it's", "w"])])
+    head = "@relation r\n@attribute a {x 'y, z'}\n@attribute b {it's, w}\n@data\n"
+    rows = "'y, z'  w % a, b\nx\t?\n{1 w}\nx,it's\n"
+    assert read(head + rows, space=space) == [[1, 1], [0, -1], [0, 1], [0, 0]]
+
+
 def test_parquet(read, model, tmp_path):
     path = tmp_path / "log[1].parquet"
     pl.DataFrame({"pump": [True, None], "*": [1, 2], "dose": [0.5, 7]}).write_parquet(path)

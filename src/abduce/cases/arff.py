@@ -10,7 +10,9 @@ from abduce.errors import AbduceError, located
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_VALUE = re.compile(rf"\s*+({_QUOTED}|(?!['\"])[^,%]*+)\s*+(,|%.*|$)")
+_VALUE = re.compile(rf"\s*+({_QUOTED}|(?!['\"])[^,%]*+)\s*+(?:%.*|$|(?P<more>,))")
+_SPACED_VALUE = re.compile(rf"\s*+({_QUOTED}|(?!['\"])[^\s%]*+)(?:\s*+(?:%.*|$)|(?P<more>\s))")
+_COMMA_SEPARATED = re.compile(rf"(?:(?<!\S)(?:{_QUOTED})|[^,%])*+,")
 _SPARSE_ENTRY = re.compile(rf"\s*+(\d{{1,9}})\s++({_QUOTED}|[^,}}]++)\s*+(?:,|(?=}}))")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
@@ -68,11 +70,12 @@ def _attribute(text: str) -> tuple[str, str]:
 
 
 def _values(text: str) -> list[str]:
-    """The values between commas, as they are written."""
+    """The values between commas, or else between spaces, as they are written."""
+    pattern = _VALUE if _COMMA_SEPARATED.match(text) else _SPACED_VALUE
     values, at = [], 0
-    while value := _VALUE.match(text, at):
+    while value := pattern.match(text, at):
         values.append(value[1].strip())
-        if value[2] != ",":
+        if not value["more"]:
             return values
         at = value.end()
     raise AbduceError("a quote is not closed where its value ends")

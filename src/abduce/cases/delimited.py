@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -34,12 +35,19 @@ _TEXT = re.compile(rb"[^\r\n]")
 @dataclass(frozen=True)
 class _Dialect:
     separator: str
-    padded_quotes: bool
+    padded: bool
+    """Spaces may stand before a cell's opening quote, or line cells up."""
 
     def rows(self, lines: Iterator[str], strict: bool = False) -> Iterator[list[str]]:
         return csv.reader(
-            lines, delimiter=self.separator, skipinitialspace=self.padded_quotes, strict=strict
+            lines, delimiter=self.separator, skipinitialspace=self.padded, strict=strict
         )
+
+
+class _Layout(NamedTuple):
+    dialect: _Dialect
+    header: Header
+    head: list[list[str]]
 
 
 class _Cursor:
@@ -153,7 +161,7 @@ class DelimitedTable(RecordTable):
 
     def _frame_of(self, block: bytes) -> pl.DataFrame | None:
         """All the columns of a block as Polars reads them, or None if it is irregular."""
-        if self._dialect.padded_quotes or _has_lone_return(block) or not queries_are_safe():
+        if self._dialect.padded or _has_lone_return(block) or not queries_are_safe():
             return None
         separator = self._dialect.separator
         schema = {str(position): pl.String() for position in range(self._width)}
@@ -182,22 +190,40 @@ def _has_lone_return(block: bytes) -> bool:
     return b"\r" in block and re.search(rb"\r(?!\n)", block) is not None
 
 
-def _layout(content: Content, matcher: HeaderMatcher) -> tuple[_Dialect, Header, list[list[str]]]:
+def _layout(content: Content, matcher: HeaderMatcher) -> _Layout:
     """The dialect under which a header names the most variables, that header, and the top rows."""
     lines = (line for block in blocks(content) for line in lines_in(block))
     top = b"".join(islice(lines, HEAD_ROWS)).decode()
     layouts = []
     for separator in [_NO_SEPARATOR, *(sign for sign in _SEPARATORS if sign in top)]:
         padded = re.search(f'(^|{re.escape(separator)}) +"[^"]', top, re.MULTILINE) is not None
-        dialect = _Dialect(separator, padded)
-        head: list[list[str]] = []
-        with suppress(AbduceError):  # If this is the dialect, reading the rows reports it.
-            records = _Cursor(blocks(content), dialect).all_records()
-            head.extend(list(cells) for _, cells in islice(records, HEAD_ROWS))
-        if header := find_header(head, matcher):
-            layouts.append((dialect, header, head))
-    if "\0" in top and not any(header.variables for _, header, _ in layouts):
+        if layout := _layout_under(_Dialect(separator, padded), content, matcher):
+            layouts.append(layout)
+    if "\0" in top and not any(layout.header.variables for layout in layouts):
         raise AbduceError("this is not a table, or is UTF-16 with no byte-order mark to say so")
     if not layouts:
         raise AbduceError("a quote in the header is not closed" if top.strip() else "it is empty")
-    return max(layouts, key=lambda layout: (layout[1].variables, layout[1].width))
+    best = max(layouts, key=lambda layout: (layout.header.variables, layout.header.width))
+    # Names and values hold spaces, so these separate cells only where nothing else does.
+    if best.header.variables == 0:
+        spaced = _layout_under(_Dialect(" ", padded=True), content, matcher)
+        if spaced and (
+            spaced.header.variables > 1 or (best.header.width == 1 and _is_even(spaced))
+        ):
+            return spaced
+    return best
+
+
+def _layout_under(dialect: _Dialect, content: Content, matcher: HeaderMatcher) -> _Layout | None:
+    head: list[list[str]] = []
+    with suppress(AbduceError):  # If this is the dialect, reading the rows reports it.
+        records = _Cursor(blocks(content), dialect).all_records()
+        head.extend(list(cells) for _, cells in islice(records, HEAD_ROWS))
+    header = find_header(head, matcher)
+    return _Layout(dialect, header, head) if header else None
+
+
+def _is_even(layout: _Layout) -> bool:
+    """Whether there are several columns, and cases that all fill them."""
+    widths = {sum(map(bool, cells)) for cells in layout.head[layout.header.row + 1 :]} - {0}
+    return len(layout.header.columns) > 1 and widths == {len(layout.header.columns)}

@@ -1,22 +1,17 @@
 """Finding the header of a table, and the variables that its columns stand for."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 
-from abduce.errors import AbduceError, closest, listing
+from abduce.errors import AbduceError, listing
 from abduce.model.matching import NameMatcher, folded
 from abduce.model.space import StateSpace
 from abduce.runtime.caching import cached_property
 
 HEAD_ROWS = 100
 """The header must be among this many rows at the top of a file."""
-
-_SLIP_LIKENESS = 0.8
-_BOOKKEEPING = frozenset({"case", "date", "id", "index", "name", "note", "notes", "row", "time"})
 
 
 class HeaderMatcher:
@@ -102,41 +97,6 @@ def find_header(rows: Sequence[Sequence[str]], matcher: HeaderMatcher) -> Header
         elif any("".join(cells[position : position + 1]).strip() for cells in rows[row:]):
             columns.append((f"column {position + 1}", position))
     return Header(row, len(rows[row]), columns, named[row])
-
-
-def is_slip(header: str, name: str) -> bool:
-    """Whether a header looks like a mistyped name, and not like the name of something else.
-
-    >>> [is_slip(header, "pump_2") for header in ("Pump 2", "pmup_2", "pump_20", "pump_2_date")]
-    [True, True, False, False]
-    >>> is_slip("id", "dp")
-    False
-    """
-    (typed, typed_marks), (meant, meant_marks) = (
-        _letters_and_marks(header),
-        _letters_and_marks(name),
-    )
-    if typed == meant:
-        return bool(meant)
-    if typed_marks != meant_marks or typed in _BOOKKEEPING:
-        return False
-    return _swaps_neighbours(typed, meant) or (
-        abs(len(typed) - len(meant)) <= 2 and closest(typed, [meant], _SLIP_LIKENESS) is not None
-    )
-
-
-@lru_cache(maxsize=2**14)
-def _letters_and_marks(name: str) -> tuple[str, list[str]]:
-    """A name without punctuation, and the numbers and lone letters that tell it from its kin."""
-    words = re.findall(r"\d+|[^\W\d_]+", folded(name))
-    return "".join(words), [word for word in words if word.isdigit() or len(word) == 1]
-
-
-def _swaps_neighbours(typed: str, meant: str) -> bool:
-    return len(typed) == len(meant) and any(
-        typed == meant[:at] + meant[at + 1] + meant[at] + meant[at + 2 :]
-        for at in range(len(meant) - 1)
-    )
 
 
 def _tidied(text: str) -> str:

@@ -10,14 +10,10 @@ import numpy as np
 import polars as pl
 
 from abduce.cases.columns import Answers
-from abduce.cases.headers import HeaderMatcher, is_slip
+from abduce.cases.headers import HeaderMatcher
+from abduce.cases.slips import Suspects
 from abduce.cases.table import Cells, Table, Wanted
-from abduce.cases.values import (
-    BadCell,
-    Encoder,
-    code_type,
-    values_used,
-)
+from abduce.cases.values import BadCell, Encoder, code_type, values_used
 from abduce.cases.weights import weights_in
 from abduce.errors import AbduceError, listing, mend
 from abduce.model.matching import NameMatcher, is_blank
@@ -58,6 +54,7 @@ class CaseSource:
         self.name = name
         self._table = table
         self._space = space
+        self._headers = NameMatcher(dict.fromkeys(table.columns))
         with self.in_errors():
             self.column_of: Mapping[str, str] = MappingProxyType(
                 HeaderMatcher(space).columns(table.columns)
@@ -72,27 +69,26 @@ class CaseSource:
 
     def header(self, name: object) -> str:
         """The header that `name` means, whatever its case and surrounding space."""
-        columns = self._table.columns
-        header = NameMatcher(columns).find(name) or self.column_of.get(str(name))
+        header = self._headers.find(name) or self.column_of.get(str(name))
         if header is None:
             with self.in_errors():
-                raise AbduceError(f"no column {name!r}; {mend(str(name), columns)}")
+                raise AbduceError(f"no column {name!r}; {mend(str(name), self.columns)}")
         return header
 
     def check_near_misses(self, variables: Iterable[str], exempt: Collection[str] = ()) -> None:
         """Refuse a header, unless `exempt`, that looks like a slip for a variable with none."""
         excused = {self.header(name) for name in exempt}
-        suspects = [header for header in self.other_columns if header not in excused]
-        for variable in map(self._space.variable, variables if suspects else ()):
-            if variable.name in self.column_of:
-                continue
-            for header in suspects:
-                if is_slip(header, variable.name) or is_slip(header, variable.label or ""):
-                    with self.in_errors():
-                        raise AbduceError(
-                            f"the column {header!r} names no variable; did you mean "
-                            f"{variable.name!r}? Rename the column, or else remove it"
-                        )
+        suspects = Suspects(header for header in self.other_columns if header not in excused)
+        lacking = (name for name in variables if name not in self.column_of)
+        for variable in map(self._space.variable, lacking if self.other_columns else ()):
+            if header := suspects.slip_for(variable.name) or suspects.slip_for(
+                variable.label or ""
+            ):
+                with self.in_errors():
+                    raise AbduceError(
+                        f"the column {header!r} names no variable; did you mean "
+                        f"{variable.name!r}? Rename the column, or else remove it"
+                    )
 
     def require_columns(
         self, variables: Iterable[str], exempt: Collection[str] = (), advice: str = ""
