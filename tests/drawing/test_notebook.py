@@ -69,6 +69,7 @@ def test_results():
     ]
     assert "Approximate" in Shown(abduce.LoopyPropagation(COFFEE).marginals(findings)).text
     assert Shown(diagnose(COFFEE, findings)).rows[1] == ["Pump dead", "0.5486", "0.0503"]
+    assert "hp=no:0.8,yes:0.1" in Shown(diagnose(COFFEE, {"hp": {"no": 0.8, "yes": 0.1}})).text
     report = diagnose(COFFEE, {"ta": "no"}, symptom={"ta": "no"}, service_cost=200)
     assert ["Voltage across the power supply", "vp", "0.9767", "1"] in Shown(report).rows
     assert repr(report.repair_plan) in Shown(report).text

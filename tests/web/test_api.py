@@ -53,6 +53,13 @@ def test_diagnose_gives_the_whole_report_or_some_parts(serve, examples):
     assert (some["why"][0]["variable"], some["why"][0]["entries"][0]["variable"]) == ("fp", "ta")
 
 
+def test_findings_come_back_in_the_form_that_they_are_sent_in(serve):
+    client, findings = serve(), {"ta": "no", "hp": {"no": 0.8, "yes": 0.1}, "lo": ["no", "yes"]}
+    for route, more in (("query", {}), ("diagnose", {}), ("diagnose", {"parts": []})):
+        reply = client.post(f"{COFFEE}/{route}", json={"findings": findings} | more)
+        assert reply.json()["findings"] == findings
+
+
 def test_a_clash_names_its_events_even_across_a_repair(serve):
     case = Case().skip("ls").observe("wv", "?").observe("ta", "no").repair("fp")
     case = case.observe("hp", "no").observe("fp", "yes")

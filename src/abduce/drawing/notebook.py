@@ -12,7 +12,7 @@ from abduce.drawing.markup import Html, bar, element, folded, heading, image, ta
 from abduce.drawing.network import draw
 from abduce.drawing.plots import calibration_plot, confusion_plot
 from abduce.drawing.shapes import ORANGE
-from abduce.errors import AbduceError, listing
+from abduce.errors import AbduceError, listing, spelled
 from abduce.inference.posterior import Posterior
 from abduce.model.factor import Factor
 from abduce.model.factor_graph import FactorGraph, Model
@@ -111,7 +111,8 @@ def _diagnosis(report: Diagnosis) -> Iterator[Html]:
     conflict, intervals, explanations, tests, plan = (
         None if part in omitted else getattr(report, part) for part in parts
     )
-    yield heading(f"Findings: {listing(map('='.join, report.findings.items()), 20) or 'none'}")
+    findings = (f"{name}={spelled(finding)}" for name, finding in report.findings.items())
+    yield heading(f"Findings: {listing(findings, 20) or 'none'}")
     if conflict is not None:
         yield element("p", conflict.sentence, style=f"border-left:3px solid {ORANGE};padding:0.5em")
     spans = [f"{probability(each.low)} to {probability(each.high)}" for each in intervals or ()]

@@ -10,7 +10,7 @@ from abduce.diagnosis.repair import advise
 from abduce.errors import TooCostly
 from abduce.inference.classic.pearl import Pearl
 from abduce.inference.classic.sum_product import SumProduct
-from abduce.model.evidence import Evidence
+from abduce.model.evidence import Evidence, plain_findings
 from abduce.model.summary import Summary
 from abduce.web.questions import DiagnosisQuestion, MarginalsQuestion, MessagesQuestion, Part
 from abduce.web.replies import Reply
@@ -28,9 +28,8 @@ def query(entry: Chosen, question: MarginalsQuestion) -> Reply:
     with question.tracing_clashes(entry.engine):
         engine, findings = question.put_to(entry.engine)
         posterior = engine.marginals(findings, question.targets)
-    return Reply(
-        posterior.to_dict() | {"findings": Evidence.of(engine.model, findings).described()}
-    )
+    used = plain_findings(Evidence.of(engine.model, findings).findings)
+    return Reply(posterior.to_dict() | {"findings": used})
 
 
 @router.post("/diagnose")
@@ -71,7 +70,8 @@ def _advice(found: Diagnosis) -> dict[str, Any]:
 
 def _some(found: Diagnosis, parts: list[Part]) -> dict[str, Any]:
     omitted: dict[str, str] = {}
-    document = {"faults": plain(found.faults), "findings": dict(found.findings), "omitted": omitted}
+    findings = plain_findings(found.findings)
+    document = {"faults": plain(found.faults), "findings": findings, "omitted": omitted}
     for part in dict.fromkeys(parts):
         try:
             document[part] = _advice(found) if part == "advice" else plain(getattr(found, part))

@@ -10,7 +10,8 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from abduce.errors import AbduceError, ImpossibleEvidence, listing
+from abduce.errors import AbduceError, Finding, ImpossibleEvidence, listing
+from abduce.model.evidence import plain_findings
 
 
 class Reply(JSONResponse):
@@ -24,14 +25,16 @@ class Refusal(BaseModel):
     """The body of every reply whose status is 4xx."""
 
     error: str = Field(description="The place, the cause and the likely mend.")
-    clash: dict[str, str] | None = Field(None, description="Findings that cannot all be true.")
+    clash: dict[str, str | list[str] | dict[str, float]] | None = Field(
+        None, description="Findings that cannot all be true."
+    )
     events: list[int] | None = Field(None, description="Their positions in the case, from 0.")
 
 
 class Clash(ImpossibleEvidence):
     """Impossible findings, with their positions among a case's events."""
 
-    def __init__(self, findings: Mapping[str, str], events: list[int]) -> None:
+    def __init__(self, findings: Mapping[str, Finding], events: list[int]) -> None:
         super().__init__(findings)
         self.events = events
 
@@ -52,7 +55,7 @@ def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(ImpossibleEvidence)
     async def impossible(request: Request, error: ImpossibleEvidence) -> Reply:
         events = error.events if isinstance(error, Clash) else None
-        return refusal(422, str(error), clash=error.findings, events=events)
+        return refusal(422, str(error), clash=plain_findings(error.findings), events=events)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Reply:
