@@ -100,6 +100,13 @@ def test_work_past_the_limits_is_refused(serve, examples):
     assert "--time-limit" in reply.json()["error"]
 
 
+def test_layouts_run_no_script_from_the_working_directory(serve, tmp_path, monkeypatch):
+    (tmp_path / "pickle.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONSAFEPATH", raising=False)
+    assert serve().get("/api/models/coffee/layout").status_code == 200
+
+
 def test_the_page_is_self_contained_and_never_parses_text_as_markup(serve):
     assert "default-src 'none'" in serve().get("/").headers["Content-Security-Policy"]
     files = list(Path(abduce.__file__).parent.glob("web/page/**/*.*"))

@@ -1,6 +1,7 @@
 """The page and the API, put together."""
 
 import mimetypes
+import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -47,5 +48,7 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
     # Each route that computes is a plain function, which FastAPI runs on one of these threads.
     current_default_thread_limiter().total_tokens = WORKERS
     current_default_process_limiter().total_tokens = WORKERS
+    # Or a stray random.py in the working directory would run in the workers that make layouts.
+    os.environ["PYTHONSAFEPATH"] = "1"
     with routing_warnings():
         yield

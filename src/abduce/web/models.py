@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any
 
-from anyio import move_on_after, to_process, to_thread
-from fastapi import APIRouter, Query
+from anyio import fail_after, to_process, to_thread
+from fastapi import APIRouter, HTTPException, Query
 
-from abduce.drawing.layout import Sketch, neighbourhood
+from abduce.drawing.layout import Layout, Sketch, neighbourhood
 from abduce.formats.catalogue import FORMATS, format_of
 from abduce.model.summary import Summary
 from abduce.web.guard import out_of_time
@@ -64,17 +64,12 @@ async def lay_out(
     entry: Chosen, around: str | None = None, steps: Annotated[int, Query(ge=0, le=9)] = 1
 ) -> Reply:
     """Boxes and edges for the whole model, or for what is within `steps` edges of `around`."""
-
-    def sketched() -> Sketch:
-        only = None if around is None else neighbourhood(entry.model, around, steps)
-        return Sketch.of(entry.model, only)
-
-    sketch = await to_thread.run_sync(sketched)
-    # On a thread, Graphviz would hold up every other request, and could not be stopped.
-    with move_on_after(entry.settings.time_limit):
-        placed = await to_process.run_sync(sketch.laid_out, cancellable=True)
-        return Reply(await to_thread.run_sync(placed.to_dict))
-    raise out_of_time(entry.settings.time_limit)
+    if around is None:
+        placed = entry.whole_layout = entry.whole_layout or await _laid_out(entry, None)
+    else:
+        near = await to_thread.run_sync(neighbourhood, entry.model, around, steps)
+        placed = await _laid_out(entry, near)
+    return Reply(await to_thread.run_sync(placed.to_dict))
 
 
 @router.get("/{model}/file")
@@ -82,6 +77,18 @@ def write_model(entry: Chosen, suffix: str = ".toml") -> Reply:
     """The `text` of the model's file in a format, with `notes` on what the format cannot hold."""
     text, notes = format_of(f"model{suffix}").write(entry.model)
     return Reply({"text": text, "notes": notes})
+
+
+async def _laid_out(entry: Entry, only: tuple[str, ...] | None) -> Layout:
+    """In a process: on a thread, Graphviz would hold up all requests, and could not be stopped."""
+    sketch = await to_thread.run_sync(Sketch.of, entry.model, only)
+    try:
+        with fail_after(entry.settings.time_limit):
+            return await to_process.run_sync(sketch.laid_out, cancellable=True)
+    except TimeoutError:
+        raise out_of_time(entry.settings.time_limit) from None
+    except KeyboardInterrupt:  # The worker's: a terminal's Ctrl+C reaches it too.
+        raise HTTPException(503, "the server is stopping") from None
 
 
 def _heading(entry: Entry) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
+from abduce.drawing.layout import Layout
 from abduce.errors import AbduceError, listing
 from abduce.inference.engine import Engine
 from abduce.model.factor_graph import Model
@@ -22,7 +23,7 @@ _MOST_WARMED_VARIABLES = 500
 _WARMED_SECONDS = 0.05  # Of one query before compiling.
 
 
-@dataclass(frozen=True)
+@dataclass
 class Entry:
     """A model with the name that people see and the `id` that addresses hold."""
 
@@ -30,6 +31,7 @@ class Entry:
     name: str
     model: Model
     settings: Settings
+    whole_layout: Layout | None = None  # Kept once it is made, as every visitor asks for it.
 
     @cached_property
     def engine(self) -> Engine:
