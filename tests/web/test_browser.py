@@ -241,6 +241,13 @@ def test_a_noisy_or_of_many_causes_opens_legibly_and_shows_its_parameters(visit)
     assert state(page, "e", 1).bounding_box()["height"] > 15
 
 
+def test_a_leader_that_is_more_likely_wrong_than_right_is_no_verdict(visit):
+    fault = Variable("f", list("abc"), table=[0.4, 0.3, 0.3], role="fault", faulty=list("abc"))
+    useless = Variable("t", YES_NO, table=[0.5, 0.5], role="test")
+    page = visit("", {"vague": Network([fault, useless])})
+    expect(page.locator(".question")).to_contain_text("Best guessf: a40.0% likely")
+
+
 def test_a_refused_drawing_leaves_no_other_in_its_place(visit):
     page = visit("", {"chain": chain(2001)})
     expect(page.locator(".node")).to_have_count(2)

@@ -47,6 +47,11 @@ class Node:
     x: float = 0
     y: float = 0
 
+    @property
+    def dividers(self) -> list[float]:
+        """Where lines part the columns of states, from the box's left edge."""
+        return [n * self.column_width for n in range(1, round(self.width / self.column_width))]
+
     @classmethod
     def of(cls, variable: Variable, with_states: bool) -> "Node":
         """A box that is just large enough, and not yet placed."""

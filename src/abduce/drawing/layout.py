@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from typing import Any
 
@@ -59,7 +59,7 @@ class Layout:
             "width": self.width,
             "height": self.height,
             "measures": {name.lower(): getattr(cards, name) for name in measures},
-            "nodes": [asdict(node) for node in self.nodes],
+            "nodes": [vars(node) | {"dividers": node.dividers} for node in self.nodes],
             "edges": [vars(edge) | {"path": edge.path} for edge in self.edges],
         }
 

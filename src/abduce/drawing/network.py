@@ -94,6 +94,8 @@ def _card(node: Node, look: Look, bars: Sequence[Bar]) -> Iterator[Shape]:
     if node.states and radius:  # The heading's lower corners are square.
         yield Box(x, y + band - radius, width, radius, look.heading)
     yield Box(x, y, width, node.height, "none", look.outline, radius, look.weight, look.dashed)
+    for divider in node.dividers:
+        yield Line(((x + divider, y + band), (x + divider, y + node.height)), weight=0.5)
     first_line = y + (band - len(node.title) * TITLE_LINE) / 2 + TITLE_SIZE
     for number, line in enumerate(node.title):
         baseline = first_line + number * TITLE_LINE

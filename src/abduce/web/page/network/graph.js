@@ -73,6 +73,7 @@ function box(node, variable, measures, actions) {
     svg("rect", { class: "body", ...outline }),
     heading,
     rows.map((row) => row.element),
+    node.dividers.map((x) => svg("line", { x1: x, x2: x, y1: header, y2: height })),
     svg("rect", { class: "outline", ...outline }),
   );
   return { node, element, rows: rows.map((row) => row.paint) };

@@ -60,16 +60,15 @@ export class Viewport {
 
   fit() {
     const { width, height } = this.#size;
-    const room = this.element.getBoundingClientRect();
-    const fitting = Math.min(room.width / width, (room.height - BUTTONS) / height, LARGEST_FIT);
-    const scale = Math.max(fitting, SMALLEST);
-    this.#centre(width / 2, (height + BUTTONS / scale) / 2, scale);
+    const scale = Math.min(this.#fitting(this.#size), LARGEST_FIT);
+    this.#centre(width / 2, height / 2, scale);
     this.#fitted = true;
   }
 
-  /** Bring a box to the middle, large enough to read. */
+  /** Bring a box to the middle: whole, and if it has room, large enough to read. */
   reveal(box) {
-    this.#centre(box.x + box.width / 2, box.y + box.height / 2, Math.max(this.#scale, 1));
+    const scale = Math.min(Math.max(this.#scale, 1), this.#fitting(box));
+    this.#centre(box.x + box.width / 2, box.y + box.height / 2, scale);
   }
 
   /** Zoom about a point of the window: by default, the middle of the drawing's room. */
@@ -82,9 +81,14 @@ export class Viewport {
     this.#move(x - (x - this.#x) * change, y - (y - this.#y) * change, scale);
   }
 
+  #fitting({ width, height }) {
+    const room = this.element.getBoundingClientRect();
+    return Math.max(Math.min(room.width / width, (room.height - BUTTONS) / height), SMALLEST);
+  }
+
   #centre(x, y, scale) {
     const room = this.element.getBoundingClientRect();
-    this.#move(room.width / 2 - x * scale, room.height / 2 - y * scale, scale);
+    this.#move(room.width / 2 - x * scale, (room.height - BUTTONS) / 2 - y * scale, scale);
   }
 
   #move(x, y, scale = this.#scale) {

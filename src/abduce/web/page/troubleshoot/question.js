@@ -51,7 +51,8 @@ function following(model, step, symptom) {
 function verdict({ faults: [leader], no_fault: none }) {
   const [text, p] =
     none > leader.probability ? ["No modelled fault", none] : [leader.label, leader.probability];
-  return { title: "Verdict", text, remark: `${percent(p)} likely. No more tests are advised.` };
+  const title = p > 0.5 ? "Verdict" : "Best guess";
+  return { title, text, remark: `${percent(p)} likely. No more tests are advised.` };
 }
 
 function nextAction(model, report, symptom, chosen) {
