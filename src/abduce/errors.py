@@ -1,11 +1,15 @@
 """The errors and warnings that abduce raises, and the phrases that their messages share."""
 
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from itertools import islice
-from numbers import Integral
+from numbers import Integral, Real
+
+Finding = str | frozenset[str] | Mapping[str, float]
+"""A state, some states that it is one of, or a likelihood for each state."""
 
 
 class AbduceError(ValueError):
@@ -15,14 +19,14 @@ class AbduceError(ValueError):
 class ImpossibleEvidence(AbduceError):
     """Findings that have probability zero under the model."""
 
-    def __init__(self, findings: Mapping[str, str]) -> None:
+    def __init__(self, findings: Mapping[str, Finding]) -> None:
         super().__init__(dict(findings))
         self.findings = dict(findings)
 
     def __str__(self) -> str:
         if not self.findings:
             return "the model gives every combination of states zero weight"
-        listed = listing((f"{name}={value}" for name, value in self.findings.items()), most=20)
+        listed = listing((f"{name}={spelled(seen)}" for name, seen in self.findings.items()), 20)
         return f"these findings are impossible under the model: {listed}"
 
 
@@ -46,6 +50,17 @@ def whole_number(value: object, name: str, least: int) -> int:
     return int(value)
 
 
+def amount(value: object, name: str, most: float | None = None, *, positive: bool = False) -> float:
+    """An option's value, checked to be a finite number from 0, or above 0, up to `most`."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        with suppress(OverflowError):
+            number = float(value)
+            if (number > 0 if positive else number >= 0) and number <= (most or sys.float_info.max):
+                return number
+    span = ("above 0" if positive else "0 or more") + ("" if most is None else f", up to {most:g}")
+    raise AbduceError(f"{name} must be a number, {span}, not {value!r}")
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put `place` (a file, a line, a variable) in front of any `AbduceError` raised inside."""
@@ -67,6 +82,17 @@ def listing(items: Iterable[object], most: int = 10) -> str:
     shown = ", ".join(map(str, islice(remaining, most)))
     hidden = sum(1 for _ in remaining)
     return f"{shown} and {hidden:,} more" if hidden else shown
+
+
+def spelled(finding: Finding) -> str:
+    """A finding as the command takes it.
+
+    >>> spelled(frozenset({"off", "low"})), spelled({"no": 0.8, "yes": 0.1})
+    ('low,off', 'no:0.8,yes:0.1')
+    """
+    if isinstance(finding, Mapping):
+        return ",".join(f"{state}:{weight:g}" for state, weight in finding.items())
+    return finding if isinstance(finding, str) else ",".join(sorted(finding))
 
 
 def counted(count: float, noun: str) -> str:

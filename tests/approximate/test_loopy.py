@@ -117,5 +117,5 @@ def test_a_noisy_or_needs_no_full_table():
     ],
 )
 def test_bad_options_are_refused(options):
-    with pytest.raises(AbduceError, match=next(iter(options))):
+    with pytest.raises(AbduceError, match=next(iter(options)).removeprefix("max_")):
         LoopyPropagation(chain(2), **options)

@@ -150,7 +150,7 @@ def test_convert_says_what_was_lost(run):
     outcome = run("convert", "coffee", "coffee.uai")
     assert outcome.out == "Wrote coffee.uai\n"
     assert "role" in outcome.err
-    assert run("convert", "coffee", "coffee.json", "--json").json()["changes"] == []
+    assert run("convert", "coffee", "coffee.json", "--json").json()["notes"] == []
     assert abduce.load("coffee.json") == abduce.example("coffee")
 
 

@@ -40,7 +40,7 @@ def test_from_the_real_log_to_a_diagnosis(run):
         ("--bdeu 4", 3 / 8, [4 / 5, 1 / 3]),
         ("--prior 2 --prior PUMP=5,1", 2 / 10, [5 / 7, 2 / 5]),
         ("--prior noise=1,0/0,3", 2 / 6, [3 / 4, 3 / 4]),
-        ("--expert-weight 4", 2 / 8, [1, 2 / 5]),
+        ("--expert 4", 2 / 8, [1, 2 / 5]),
         ("--fixed noise --rate pump=0.01", 0.01, [1, 1 / 2]),
         ("--rate pump=no:0.9", 0.1, [4 / 5, 1 / 3]),
         ("log.csv", 3 / 10, [7 / 8, 1 / 4]),

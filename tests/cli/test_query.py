@@ -53,8 +53,8 @@ def test_joint_most_probable_and_intervention(run):
     joint = run("query", "wet-grass", "holmes=yes", "-t", "rain,sprinkler", "--joint", "--json")
     assert joint.json()["joint"]["values"][0] == pytest.approx([0, 0.072 / 0.272])
     best = run("query", "wet-grass", "holmes=yes", "--most-probable", 2, "--json").json()
-    assert [entry["assignment"]["rain"] for entry in best["explanations"]] == ["yes", "no"]
-    assert best["explanations"][0]["probability"] == pytest.approx(0.18 / 0.272)
+    assert [entry["assignment"]["rain"] for entry in best["most_probable"]] == ["yes", "no"]
+    assert best["most_probable"][0]["probability"] == pytest.approx(0.18 / 0.272)
     watered = run("query", "wet-grass", "--do", "holmes=yes", "--json").json()
     assert watered["marginals"]["rain"]["yes"] == pytest.approx(0.2)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec.structs import astuple
 
 from abduce import Engine, Network, NoisyMax, Variable
 from abduce.diagnosis import diagnose
@@ -128,7 +129,7 @@ def test_weights_of_evidence(seed):
     for fault in report.faults[:2]:
         reasons = report.why(fault)
         assert {reason.variable for reason in reasons} == findings.keys()
-        for name, _, bits, bits_alone, _ in reasons:
+        for name, _, bits, bits_alone, _ in map(astuple, reasons):
             others = {key: value for key, value in findings.items() if key != name}
             given_others = weight_of_evidence(network, fault, others, findings)
             alone = weight_of_evidence(network, fault, {}, {name: findings[name]})

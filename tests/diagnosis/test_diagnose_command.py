@@ -29,7 +29,7 @@ def test_faults_are_printed_as_bars_with_their_labels(run):
 
 
 def test_roles_and_costs_as_options(run):
-    roles = "--fault", "rain,sprinkler", "--fault", "holmes=all", "--cost", "WATSON=2.5"
+    roles = "--fault", "rain,sprinkler", "--fault", "holmes=all", "--observe-cost", "WATSON=2.5"
     document = run("diagnose", "wet-grass", *roles, "--json").json()
     assert len(document["faults"]) == 4
     assert [(test["variable"], test["cost"]) for test in document["tests"]] == [("watson", 2.5)]
@@ -72,8 +72,8 @@ def test_an_interactive_run_ends_with_the_report(run, monkeypatch):
     [
         (["coffee", "--fault", "dp", "--test", "dp"], "both a fault and a test"),
         (["coffee", "--fault", "dpp=yes"], "did you mean 'dp'?"),
-        (["coffee", "--cost", "hp"], "as in hp=2.5"),
-        (["coffee", "--cost", "hp=nan"], "a cost must be a number"),
+        (["coffee", "--observe-cost", "hp"], "as in hp=2.5"),
+        (["coffee", "--observe-cost", "hp=nan"], "a cost must be a number"),
         (["coffee", "--why", "hp"], "hp is not a fault"),
         (["coffee", "--case", "missing.json"], "missing.json"),
         (["coffee", "--confidence", "0.9"], "goes with --interactive"),

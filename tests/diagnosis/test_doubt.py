@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec.structs import astuple
 
 import abduce
 from abduce import Engine, Network, NoisyMax, TooCostly, Variable
@@ -40,7 +41,7 @@ def test_conflicting_findings_name_the_likeliest_misreading():
     conflict = diagnose(COFFEE, findings).conflict
     others = {name: state for name, state in findings.items() if name != "lo"}
     chance = joint_weights(COFFEE, findings).sum() / joint_weights(COFFEE, others).sum()
-    assert conflict.misreading[:4] == ("lo", "no", pytest.approx(chance), "yes")
+    assert astuple(conflict.misreading)[:4] == ("lo", "no", pytest.approx(chance), "yes")
     assert conflict.bits == pytest.approx(
         np.log2(joint_weights(COFFEE, {"lo": "no"}).sum() / chance)
     )
@@ -52,7 +53,12 @@ def test_many_findings_that_agree_do_not_hide_one_that_does_not():
     network = star(20, accuracy=0.9999)
     assert diagnose(network, findings, faults="cause").conflict is None
     report = diagnose(network, findings | {"t7": {"no": 5, "yes": 0}}, faults="cause")
-    assert report.conflict.misreading[:4] == ("t7", "no:5,yes:0", pytest.approx(1e-4), "yes")
+    assert astuple(report.conflict.misreading)[:4] == (
+        "t7",
+        "no:5,yes:0",
+        pytest.approx(1e-4),
+        "yes",
+    )
 
 
 def test_a_rare_finding_is_not_a_conflict_and_is_not_blamed_for_one():
@@ -112,7 +118,7 @@ def test_a_fitted_model_has_seeded_intervals_that_narrow_with_more_cases():
         assert report.intervals == diagnose(Engine(fitted, threads=1), findings).intervals
         assert report.intervals != diagnose(fitted, findings, seed=1).intervals
         for fault, interval in zip(report.faults, report.intervals, strict=True):
-            assert fault[:2] == interval[:2]
+            assert (fault.variable, fault.state) == (interval.variable, interval.state)
             assert interval.low <= fault.probability <= interval.high
         widths.append(report.intervals[0].high - report.intervals[0].low)
     assert widths[1] == pytest.approx(widths[0] / 10, rel=0.5)

@@ -6,6 +6,7 @@ from dataclasses import FrozenInstanceError
 
 import numpy as np
 import pytest
+from msgspec.structs import astuple
 
 import abduce
 from abduce import AbduceError, Engine, ImpossibleEvidence, Network, NoisyMax, TooCostly, Variable
@@ -209,7 +210,11 @@ def test_hepar_straight_from_its_file():
     findings = {"sex": "female", "ama": "present", "itching": "present", "bilirubin": "a19_7"}
     report = diagnose(engine, findings)
     assert (len(report.faults), len(report.tests), report.omitted) == (11, 57, {})
-    assert report.faults[0][:3] == ("PBC", "present", engine.marginals(findings)["PBC"]["present"])
+    assert astuple(report.faults[0])[:3] == (
+        "PBC",
+        "present",
+        engine.marginals(findings)["PBC"]["present"],
+    )
     assert report.fault("Cirrhosis", "compensate").label == "Cirrhosis: compensate"
     assert report.explanations[0].faults == {"PBC": "present"}
     assert report.why()[0].variable == "ama"
@@ -239,3 +244,10 @@ def test_where_nothing_names_a_test_all_that_could_be_one_are():
     assert [test.variable for test in diagnose(hidden).tests] == ["holmes"]
     assert [test.variable for test in diagnose(learned.edit("rain", role="test")).tests] == ["rain"]
     assert not diagnose(learned, tests=[]).tests
+
+
+def test_the_findings_of_a_report_can_be_given_again():
+    coffee = abduce.example("coffee")
+    report = diagnose(coffee, {"ta": False, "hp": {"no": 1 / 3, "yes": 0.1}, "ls": {"no", "yes"}})
+    assert diagnose(coffee, report.findings).to_dict() == report.to_dict()
+    assert report.to_dict()["findings"]["ls"] == ["no", "yes"]

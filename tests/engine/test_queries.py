@@ -133,7 +133,7 @@ def test_every_query_refuses_impossible_findings(query):
 
 def test_bad_counts():
     engine = Engine(abduce.example("wet-grass"))
-    with pytest.raises(AbduceError, match="k must be a whole number"):
+    with pytest.raises(AbduceError, match="explanations must be a whole number"):
         engine.most_probable(k=0)
     with pytest.raises(AbduceError, match="number of cases must be a whole number"):
         engine.sample(-1)
@@ -163,3 +163,14 @@ def test_completion_keeps_other_columns_and_impossible_rows():
     with pytest.warns(abduce.AbduceWarning, match="blanks remain in 1 row"):
         filled = Engine(abduce.example("wet-grass")).complete(cases)
     assert filled.rows() == [("yes", "007", "no", None), ("yes", "008", "yes", "yes")]
+
+
+@pytest.mark.parametrize("method", [Engine, abduce.VariableElimination])
+def test_a_joint_refuses_findings_in_the_place_of_its_variables(method):
+    with pytest.raises(AbduceError, match="variables first"):
+        method(abduce.example("coffee")).joint({"ta": "no"})
+
+
+def test_without_findings_an_engine_draws_the_cases_of_sample():
+    coffee = abduce.example("coffee")
+    assert Engine(coffee).sample(50, seed=3).equals(abduce.sample(coffee, 50, seed=3))

@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 import pytest
+from msgspec.structs import astuple
 
 import abduce
 from abduce import AbduceError, AbduceWarning, Network, Variable
@@ -73,7 +74,7 @@ def test_the_coffee_log():
     assert round(100 * result.top1, 3) == 93.306
     assert result.given == ("ls", "vp", "lo", "wv", "hp", "me", "ta")
     assert result.calibration_error < 0.002
-    assert result.testing.every_test == (7, 7, pytest.approx(result.top1))
+    assert astuple(result.testing.every_test) == (7, 7, pytest.approx(result.top1))
     assert result.testing.advised.cost < 4.5
     # Stopping at 95% for "no fault" lets a few faults go, which more confidence catches.
     surer = evaluate(COFFEE, DATA / "cases" / "coffee_machines.zip", confidence=0.999).testing
@@ -137,7 +138,9 @@ def test_the_advice_is_what_diagnose_gives(seed, confidence):
             hits.append(row[report.faults[0].variable] == report.faults[0].state)
 
     testing = evaluate(net, frame, confidence=confidence).testing
-    assert testing.advised == pytest.approx((np.mean(costs), np.mean(counts), np.mean(hits)))
+    assert astuple(testing.advised) == pytest.approx(
+        (np.mean(costs), np.mean(counts), np.mean(hits))
+    )
     done = frame.select(pl.col(TESTS).is_not_null().mean()).row(0)
     assert testing.every_test.cost == pytest.approx(np.dot(done, [0, 3, 1, 0.5]))
 
@@ -146,7 +149,7 @@ def test_the_advice_is_sampled_when_findings_vary_much():
     frame = log_of(COFFEE, 20_000, 0, blanks=0.3)
     whole = evaluate(COFFEE, frame, advice_cases=3**7).testing
     sampled = evaluate(COFFEE, frame, advice_cases=400)
-    assert (whole.sampled, sampled.testing.sampled) == (None, 400)
+    assert (whole.sampled_cases, sampled.testing.sampled_cases) == (None, 400)
     assert sampled.testing.advised.cost == pytest.approx(whole.advised.cost, abs=0.25)
     assert "estimated from 400 drawn cases" in repr(sampled)
     assert evaluate(COFFEE, frame, advice_cases=0).testing is None
@@ -201,7 +204,7 @@ def test_faults_that_look_alike():
     frame = abduce.sample(COFFEE, 200)
     assert evaluate(COFFEE, frame).lookalikes == ()
     pairs = evaluate(COFFEE, frame, tests=["ls", "lo", "wv", "hp", "me"]).lookalikes
-    assert {pair[:2] for pair in pairs} == {
+    assert {(pair.first, pair.second) for pair in pairs} == {
         ("Power supply fried", "Circuit board fried"),
         ("Heating element fried", "No modelled fault"),
     }
@@ -216,7 +219,7 @@ def test_a_fault_that_never_comes_alone_is_still_compared():
         ]
     )
     result = evaluate(net, abduce.sample(net, 50))
-    assert result.lookalikes == (("leak", "rust", pytest.approx(0.03)),)
+    assert [*map(astuple, result.lookalikes)] == [("leak", "rust", pytest.approx(0.03))]
     assert result.testing.every_test.tests == 1
 
 
@@ -245,7 +248,11 @@ def test_impossible_wrong_and_blank_rows(tmp_path):
 
 def test_a_log_without_faults_has_no_accuracy():
     result = evaluate(EXACT, pl.DataFrame({"f": ["no"], "t": ["no"], "u": ["no"]}))
-    assert (result.top1, result.log_loss, result.testing.advised) == (None, 0, (1, 1, None))
+    assert (result.top1, result.log_loss, astuple(result.testing.advised)) == (
+        None,
+        0,
+        (1, 1, None),
+    )
 
 
 @pytest.mark.parametrize(
@@ -259,7 +266,7 @@ def test_a_log_without_faults_has_no_accuracy():
         ({"f": [1], "t": [1], "u": [1]}, {"folds": 2}, "1 case cannot be split into 2 folds"),
         ({"f": [1], "t": [1], "u": [1], "n": [2.5]}, {"folds": 2, "weight": "n"}, "whole weights"),
         ({"f": [1], "t": [1]}, {"folds": 1}, "folds must be a whole number, 2 or more"),
-        ({"f": [1], "t": [1]}, {"confidence": 95}, "at most 1"),
+        ({"f": [1], "t": [1]}, {"confidence": 95}, "up to 1"),
         ({"f": [1], "t": [1]}, {"prior": 2}, "needs folds"),
     ],
 )
@@ -283,7 +290,18 @@ def test_unsuitable_models():
 def test_the_command(run, tmp_path):
     frame = abduce.sample(COFFEE, 500)
     frame.with_row_index("id").write_csv("log.csv")
-    options = ["--folds", 2, "--prior", 0.5, "--cost", "vp=4", "--test", "vp,ta", "--seed", 3]
+    options = [
+        "--folds",
+        2,
+        "--prior",
+        0.5,
+        "--observe-cost",
+        "vp=4",
+        "--test",
+        "vp,ta",
+        "--seed",
+        3,
+    ]
     outcome = run("evaluate", "coffee", "log.csv", *options, "--json")
     expected = evaluate(
         COFFEE, frame, folds=2, prior=0.5, observe_costs={"vp": 4}, tests=["vp", "ta"], seed=3
@@ -296,3 +314,20 @@ def test_the_command(run, tmp_path):
     assert "Pump dead" in (tmp_path / "b.svg").read_text()
     outcome = run("evaluate", "coffee", "absent.csv", "--confusion", "b.dot")
     assert (outcome.status, "must end in one of .svg, .png, .pdf" in outcome.err) == (2, True)
+
+
+def test_arrows_learned_from_noise_score_no_better_than_guessing_once_relearned(run):
+    random = np.random.default_rng(0)
+    noise = pl.DataFrame(random.choice(["no", "yes"], (80, 300)))
+    noise.write_csv("noise.csv")
+    options = ["--fault", "column_0", "--search", "hill-climbing", "--max-parents", 3]
+    learned = run("learn", "noise.csv", *options, "--folds", 4, "-o", "m.json", "--json").json()
+    leaky = evaluate(abduce.load("m.json"), noise, folds=4, advice_cases=0)
+    honest = learned["evaluation"]
+    assert leaky.log_loss < leaky.baseline.log_loss < honest["log_loss"]
+    assert (leaky.arrows_relearned, honest["arrows_relearned"]) == (False, True)
+
+
+def test_an_engine_brings_its_own_limits():
+    with pytest.raises(AbduceError, match="its own time_limit"):
+        evaluate(abduce.Engine(COFFEE), abduce.sample(COFFEE, 10), time_limit=1)

@@ -178,7 +178,7 @@ def test_stopping_early_is_reported():
     [
         ({"restarts": 0}, "restarts must be a whole number"),
         ({"tolerance": -1}, "tolerance must be a number"),
-        ({"max_iterations": 0.5}, "max_iterations must be a whole number"),
+        ({"max_iterations": 0.5}, "iterations must be a whole number"),
         ({"fixed": "a"}, "no table to hold fixed for a"),
         ({"latent": "z"}, "latent: no variable 'z'"),
     ],

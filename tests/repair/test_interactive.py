@@ -34,7 +34,7 @@ def test_it_asks_the_best_question_and_stops_when_confident(talk):
 
 
 def test_it_stops_when_no_test_is_worth_its_cost(talk):
-    said, _ = talk([], "coffee", "--test", "vp", "--cost", "vp=1000")
+    said, _ = talk([], "coffee", "--test", "vp", "--observe-cost", "vp=1000")
     assert "no test is worth its cost" in said
 
 

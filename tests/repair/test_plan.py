@@ -121,7 +121,9 @@ def test_the_figures_are_true_of_awkward_models_in_the_middle_of_a_job(seed, Rul
     for attempt in range(1000):
         network = random_network(1000 * seed + attempt, most_variables=6)
         symptom = network.topological_order[-1 - seed % 2 * (len(network.variables) > 1)]
-        causes = [n for n in sorted(network.ancestors(symptom)) if len(network.states(n)) > 1]
+        causes = [
+            n for n in sorted({symptom, *network.ancestors(symptom)}) if len(network.states(n)) > 1
+        ]
         if symptom in causes and len(causes) > 2:
             break
     faults = rng.choice([name for name in causes if name != symptom], 2, replace=False).tolist()

@@ -185,7 +185,7 @@ def test_constraints_hold(search, score):
         ({"score": "bdue"}, "did you mean 'bdeu'"),
         ({"score": BDeu(0)}, "above 0"),
         ({"effort": math.nan}, "effort must be a number"),
-        ({"arc_cost": -1}, "arc_cost must be a number"),
+        ({"arc_cost": -1}, "cost of an arc must be a number"),
         ({"search": "tan"}, "needs a target"),
         ({"search": "tan", "target": "dp", "score": "k2"}, "no score"),
         ({"search": "tan", "target": "dp", "forbid": [("dp", "hp")]}, "dp -> hp is both required"),

@@ -170,7 +170,7 @@ def test_the_command_writes_the_model_that_the_library_learns(run):
     outcome = run("learn", "log.csv", "-o", "m.toml", *options, "--resamples", 2, "--json")
     assert "'id'" in outcome.err
     assert outcome.json()["parents"] == {"leak": [], "bar": ["leak"]}
-    assert outcome.json()["confidence"]["arcs"][0]["strength"] == 1
+    assert outcome.json()["arc_confidence"]["arcs"][0]["strength"] == 1
     assert load("m.toml") == learn(
         LOG, tiers=["leak", "bar"], faults="leak", bins={"bar": [6, 8.5]}
     )

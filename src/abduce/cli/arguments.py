@@ -91,6 +91,7 @@ def model_at(path: str, interventions: Sequence[str] | None = None) -> "Model":
     """The model in a file or, if there is no such file, the example of that name."""
     from abduce.examples import example_files
     from abduce.formats import load
+    from abduce.model.factor_graph import as_network
 
     examples = example_files()
     if Path(path).is_file() or (
@@ -113,13 +114,11 @@ def model_at(path: str, interventions: Sequence[str] | None = None) -> "Model":
     return model
 
 
-def as_network(model: "Model", purpose: str) -> "Network":
-    """Refuse a Markov network where `purpose` needs arrows."""
-    from abduce.model.network import Network
+def network_at(path: str, purpose: str) -> "Network":
+    """Refuses a Markov network, since `purpose` needs arrows."""
+    from abduce.model.factor_graph import as_network
 
-    if not isinstance(model, Network):
-        raise AbduceError(f"{purpose} needs a Bayesian network, and this is a Markov network")
-    return model
+    return as_network(model_at(path), purpose)
 
 
 def engine_for(

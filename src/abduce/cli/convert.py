@@ -26,5 +26,5 @@ def convert(
     from abduce.formats import save
 
     arguments.check_model_output(output)
-    changes = save(arguments.model_at(model), output)
-    show_json({"output": output, "changes": changes}) if as_json else show(f"Wrote {output}")
+    notes = save(arguments.model_at(model), output)
+    show_json({"output": output, "notes": notes}) if as_json else show(f"Wrote {output}")

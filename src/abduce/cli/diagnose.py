@@ -1,5 +1,6 @@
 """`abduce diagnose`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from abduce.cli import arguments
@@ -13,10 +14,9 @@ from abduce.model.text import printable
 
 if TYPE_CHECKING:
     from abduce.diagnosis import Diagnosis
-    from abduce.diagnosis.case import Case, Event
     from abduce.diagnosis.faults import Fault
     from abduce.diagnosis.records import Ranking
-    from abduce.model.network import Network
+    from abduce.model.evidence import Findings
 
 
 def diagnose(
@@ -27,7 +27,7 @@ def diagnose(
         option("V[=STATES]", "A fault, in place of the model's. STATES: a,b or all."),
     ] = None,
     test: Annotated[Texts, option("V", "A test, in place of the model's.")] = None,
-    cost: Annotated[Texts, option("V=PRICE", "The price of observing V.")] = None,
+    observe_cost: Annotated[Texts, option("V=PRICE", "The price of observing V.")] = None,
     repair_cost: Annotated[Texts, option("V=PRICE", "The price of repairing V.")] = None,
     focus: Annotated[Texts, option("V", "Rank the tests for this fault only.")] = None,
     symptom: Annotated[str | None, option("V[=STATE]", "Plan the repairs that cure it.")] = None,
@@ -65,15 +65,17 @@ def diagnose(
     Example: abduce diagnose coffee hp=no ta=no --why dp
     """
     from abduce import diagnosis
+    from abduce.diagnosis.case import Case
+    from abduce.diagnosis.repair.history import resumed
 
     if confidence is not None and not interactive:
         raise AbduceError("--confidence goes with --interactive")
-    network = arguments.as_network(arguments.model_at(model), "a diagnosis")
+    network = arguments.network_at(model, "a diagnosis")
     engine = arguments.engine_for(network, memory, threads, time_limit)
     options = arguments.options_given(
         faults=faults_in(fault, network),
         tests=arguments.names_in(test, network),
-        observe_costs=prices_in(cost, network),
+        observe_costs=prices_in(observe_cost, network),
         repair_costs=prices_in(repair_cost, network),
         focus=arguments.names_in(focus, network),
         symptom=symptom,
@@ -84,32 +86,17 @@ def diagnose(
     )
     seen = arguments.findings_in(findings, network)
     asked = settings_in(why, network), settings_in(sensitivity, network)
+    known: Case | Findings = seen
+    if case is not None and (Path(case).exists() or not interactive):
+        saved = Case.load(case)
+        with located(case):
+            # A dialogue is resumed by the command that began it, and asks for what is current.
+            known = resumed(network, saved, seen, are_current=not interactive)
     if interactive:
-        report = interact(engine, seen, options, case, confidence)
-    elif case is not None:
-        report = diagnosis.diagnose(engine, _saved_case_with(network, case, seen), **options)
+        report = interact(engine, Case.of(network, known), options, case, confidence)
     else:
-        report = diagnosis.diagnose(engine, seen, **options)
+        report = diagnosis.diagnose(engine, known, **options)
     _print(report, *asked, top, as_json)
-
-
-def _saved_case_with(network: "Network", path: str, findings: dict[str, Any]) -> "Case":
-    """The saved case and the findings, but for those that it holds and no repair has outdated."""
-    from abduce.diagnosis.case import Case
-    from abduce.diagnosis.repair.history import redrawn_by
-
-    saved = Case.load(path)
-    held: set[Event] = set()
-    with located(path):
-        for event in saved.events:
-            if event.kind == "observed":
-                held |= {*Case.of(network, {event.variable: event.finding}).events}
-            elif event.kind == "repaired":
-                fault = network.variable(event.variable).name
-                outdated = {fault, *redrawn_by(network, fault)}
-                held = {seen for seen in held if seen.variable not in outdated}
-    news = (event for event in Case.of(network, findings).events if event not in held)
-    return Case((*saved.events, *news))
 
 
 def _print(

@@ -14,14 +14,14 @@ def evaluate(
     cases: arguments.CasesPath,
     fault: Annotated[Texts, option("V[=STATES]", "A fault, as for diagnose.")] = None,
     test: Annotated[Texts, option("V", "Use only these tests. Repeat for more.")] = None,
-    cost: Annotated[Texts, option("V=PRICE", "The price of a test. Repeat for more.")] = None,
+    observe_cost: Annotated[Texts, option("V=PRICE", "The price of observing V.")] = None,
     weight: arguments.Weight = None,
     blank: arguments.Blanks = None,
     fault_column: arguments.FaultColumn = None,
     folds: Annotated[int | None, option("K", "Cross-validate, refitting K times.")] = None,
     prior: Annotated[Texts, option("[V=]N", "--folds: the pseudo-counts, as for fit.")] = None,
     bdeu: Annotated[float | None, option("N", "--folds: a prior of N cases a table.")] = None,
-    expert_weight: Annotated[
+    expert: Annotated[
         float | None, option("N", "--folds: the model's tables as a prior of N cases a row.")
     ] = None,
     fixed: Annotated[Texts, option("V", "--folds: keep this variable's table.")] = None,
@@ -54,17 +54,17 @@ def evaluate(
         arguments.check_picture_output(path, is_graph=False)
     if plots and calibration == confusion:
         raise AbduceError("--calibration and --confusion each need a file of their own")
-    network = arguments.as_network(arguments.model_at(model), "an evaluation")
-    has_prior = prior or bdeu is not None or expert_weight is not None
+    network = arguments.network_at(model, "an evaluation")
+    has_prior = prior or bdeu is not None or expert is not None
     options = arguments.options_given(
         faults=faults_in(fault, network),
         tests=arguments.names_in(test, network),
-        observe_costs=prices_in(cost, network),
+        observe_costs=prices_in(observe_cost, network),
         weight=weight,
         blanks=blanks_in(network, blank, fault_column) if blank else None,
         fault_column=fault_column,
         folds=folds,
-        prior=prior_in(network, prior or [], bdeu, expert_weight) if has_prior else None,
+        prior=prior_in(network, prior or [], bdeu, expert) if has_prior else None,
         fixed=arguments.names_in(fixed, network),
         confidence=confidence,
         advice_cases=advice_cases,

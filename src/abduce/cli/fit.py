@@ -27,7 +27,7 @@ def fit(
         ),
     ] = None,
     bdeu: Annotated[float | None, option("N", "A prior of N cases for each table.")] = None,
-    expert_weight: Annotated[
+    expert: Annotated[
         float | None, option("N", "The model's tables as the prior, each row worth N cases.")
     ] = None,
     estimate: Annotated[
@@ -61,10 +61,10 @@ def fit(
     from abduce import formats, learning
     from abduce.model.text import printable
 
-    network = arguments.as_network(arguments.model_at(model), "fit")
+    network = arguments.network_at(model, "fit")
     arguments.check_model_output(output)
     options = arguments.options_given(
-        prior=settings.prior_in(network, prior or [], bdeu, expert_weight),
+        prior=settings.prior_in(network, prior or [], bdeu, expert),
         estimate=estimate,
         weight=weight,
         fixed=arguments.names_in(fixed, network),

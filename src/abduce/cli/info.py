@@ -31,6 +31,7 @@ def info(
 
     Example: abduce info coffee
     """
+    from abduce.model.factor_graph import as_network
     from abduce.model.summary import Summary
 
     if (given and not separated) or (blanket and separated):
@@ -40,13 +41,13 @@ def info(
     loaded = arguments.model_at(model)
     evidence = arguments.findings_in(findings, loaded)
     if blanket is not None:
-        members = arguments.as_network(loaded, "--blanket").markov_blanket(blanket)
+        members = as_network(loaded, "--blanket").markov_blanket(blanket)
         document: dict[str, object] = {"markov_blanket": members}
         text = printable(listing(members, len(members)) or "(empty)")
     elif separated is not None:
         first, second = (arguments.names_in([names], loaded) or () for names in separated)
         known = [*(arguments.names_in(given, loaded) or ()), *evidence]
-        answer = arguments.as_network(loaded, "--separated").d_separated(first, second, known)
+        answer = as_network(loaded, "--separated").d_separated(first, second, known)
         document, text = {"d_separated": answer}, "d-separated" if answer else "not d-separated"
     else:
         summary, cost = Summary.of(loaded), None

@@ -29,7 +29,7 @@ Where a state has the name of a command, put / before the command."""
 
 def interact(
     engine: "Engine",
-    findings: dict[str, Any],
+    case: "Case",
     options: dict[str, Any],
     case_file: str | None = None,
     confidence: float | None = None,
@@ -37,16 +37,12 @@ def interact(
     """Ask on standard error and read answers until the user is through. Returns the last report.
 
     Args:
-        findings: What is known already. They are added to a resumed case, unless it has them.
+        case: What is known already.
         options: For `diagnose`. With a symptom, the questions follow the repair plan.
-        case_file: The case to resume, if the file exists. It is saved there after each entry.
+        case_file: Where the case is saved after each entry.
         confidence: The probability of one fault at which testing stops.
     """
-    from abduce.diagnosis.case import Case
-
-    case = Case.load(case_file) if case_file and Path(case_file).exists() else Case()
-    news = (event for event in Case.of(engine.model, findings).events if event not in case.events)
-    dialogue = _Dialogue(engine, options, case_file, confidence, Case((*case.events, *news)))
+    dialogue = _Dialogue(engine, options, case_file, confidence, case)
     dialogue.run()
     return dialogue.report
 

@@ -39,6 +39,9 @@ def learn(
     resamples: Annotated[
         int | None, option("N", "Also count how often each arc is found in N resamples.")
     ] = None,
+    folds: Annotated[
+        int | None, option("K", "Also cross-validate the diagnoses, learning anew K times.")
+    ] = None,
     seed: arguments.Seed = 0,
     threads: arguments.Threads = None,
     as_json: arguments.AsJson = False,
@@ -52,8 +55,10 @@ def learn(
     from abduce.model.text import printable
 
     arguments.check_model_output(output)
-    options = arguments.options_given(
-        search=search or ("tan" if target else None),
+    if folds is not None and not fault:
+        raise AbduceError("--folds scores the diagnoses, so it needs a --fault")
+    searching = arguments.options_given(
+        search=search,
         score=None if score is None else _score(score),
         target=target,
         effort=effort,
@@ -62,16 +67,23 @@ def learn(
         forbid=[*map(_arc, forbid or ())],
         tiers=[text.split(",") for text in tier or ()],
         max_parents=max_parents,
+    )
+    reading = arguments.options_given(
         faults=_faults(fault or []),
         bins=_for_all_or_by_name(bins, "--bins", _binning),
         categorical=_names(categorical),
         exclude=_names(exclude),
         blanks=_for_all_or_by_name(blank, "--blank", str),
-        prior=prior,
     )
-    learner = Learner(cases, seed=seed, threads=threads, **options)
+    shared: dict[str, Any] = {"prior": prior, "seed": seed, "threads": threads}
+    learner = Learner(cases, **searching, **reading, **shared)
     support = None if resamples is None else learner.confidence(resamples)
-    network = learner.network()
+    network, scores = learner.network(), None
+    if folds is not None:
+        from abduce.diagnosis.evaluation import evaluate
+
+        shared |= {"learn": searching, "blanks": "not observed"}
+        scores = evaluate(network, learner.frame(), folds=folds, **shared)
     save(network, output)
     report, variables = network.fit_report, network.variables.values()
     assert report is not None
@@ -80,12 +92,19 @@ def learn(
             "output": output,
             "states": {variable.name: variable.states for variable in variables},
             "parents": {variable.name: variable.parents for variable in variables},
-            "confidence": None if support is None else support.to_dict(),
+            "arc_confidence": None if support is None else support.to_dict(),
+            "evaluation": None if scores is None else scores.to_dict(),
         }
         show_json(document | report.to_dict())
         return
-    parts = [network, report, *filter(None, [support]), f"Wrote {printable(output)}"]
-    show("\n".join(map(str, parts)))
+    parts = [
+        network,
+        report,
+        support,
+        scores and f"\n{scores.text()}\n",
+        f"Wrote {printable(output)}",
+    ]
+    show("\n".join(str(part) for part in parts if part is not None))
 
 
 def _names(texts: Texts) -> list[str]:

@@ -79,7 +79,7 @@ def query(
 
     if most_probable is not None:
         found = solver.most_probable(evidence, over=targets, k=most_probable)
-        document = {"explanations": [entry.to_dict() for entry in found], "exact": True}
+        document = {"most_probable": [entry.to_dict() for entry in found], "exact": True}
         text = "\n".join(map(repr, found))
     elif joint:
         if targets is None:

@@ -40,7 +40,7 @@ def sample(
             write_table(output, _counted_off(batches, advance))
     else:
         engine = arguments.engine_for(loaded, memory, None, time_limit)
-        write_table(output, [engine.sample(n, evidence, seed)])
+        write_table(output, [engine.sample(n, evidence, seed=seed)])
     if as_json:
         show_json({"cases": n, "seed": seed, "output": output})
     elif output != "-":

@@ -78,7 +78,7 @@ def prior_in(network: "Network", texts: list[str], bdeu: float | None, expert: f
         *([] if expert is None else [Expert(expert)]),
     ]
     if len(defaults) > 1:
-        raise AbduceError("give only one of --prior N, --bdeu and --expert-weight")
+        raise AbduceError("give only one of --prior N, --bdeu and --expert")
     named: dict[str, Any] = {}
     for name, text in given.items():
         if name is not None:

@@ -73,12 +73,8 @@ class Case:
         """The case in which these findings were observed. A case is returned as it is."""
         if isinstance(findings, Case):
             return findings
-        evidence, case = Evidence.of(model, findings), cls()
-        for name, code in evidence.observed.items():
-            case = case.observe(name, model.states(name)[code])
-        for name, weights in evidence.likelihoods.items():
-            case = case.observe(name, dict(zip(model.states(name), weights, strict=True)))
-        return case
+        seen = Evidence.of(model, findings).findings
+        return cls(tuple(Event("observed", name, _seen(name, s)) for name, s in seen.items()))
 
     def observe(self, variable: str, state: object) -> "Case":
         """`state` may also be a set ("one of these") or a mapping from states to likelihoods."""

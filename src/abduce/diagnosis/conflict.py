@@ -1,11 +1,10 @@
 """Findings that are possible, but hard to believe together."""
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from abduce.diagnosis.records import fields_of
+from abduce.diagnosis.records import Record
 from abduce.diagnosis.supposing import answer, chances_alone, log_evidence_without_each, withdrawn
 from abduce.diagnosis.why import times
 from abduce.inference.engine import Engine
@@ -17,7 +16,7 @@ from abduce.model.text import printable, probability
 _ALARMING_RATIO = 10
 
 
-class Misreading(NamedTuple):
+class Misreading(Record, frozen=True):
     """The finding that is likeliest to be a mistake.
 
     Attributes:
@@ -31,11 +30,8 @@ class Misreading(NamedTuple):
     likelier_state: str
     label: str
 
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
-
-class Conflict(NamedTuple):
+class Conflict(Record, frozen=True):
     """A warning that a finding may be wrong, or the case be one that the model does not cover.
 
     Attributes:
@@ -46,9 +42,6 @@ class Conflict(NamedTuple):
     bits: float
     misreading: Misreading
     sentence: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
     def __repr__(self) -> str:
         return printable(self.sentence)

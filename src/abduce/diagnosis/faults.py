@@ -4,13 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from abduce.diagnosis.records import Ranking, fields_of
-from abduce.diagnosis.supposing import Supposition, answer, direct_within, supposed
-from abduce.inference.engine import Engine
+from abduce.diagnosis.records import Ranking, Record
+from abduce.diagnosis.supposing import Supposition, answer, supposed
+from abduce.inference.engine import Engine, direct_of
 from abduce.inference.explanation import best_assignments
 from abduce.inference.posterior import Posterior
 from abduce.model.evidence import Evidence
@@ -23,7 +23,7 @@ from abduce.model.variable import Variable
 NO_FAULT = "No modelled fault"
 
 
-class Fault(NamedTuple):
+class Fault(Record, frozen=True):
     """A faulty state, with its probability given the findings and before any."""
 
     variable: str
@@ -31,9 +31,6 @@ class Fault(NamedTuple):
     probability: float
     prior: float
     label: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
     def __repr__(self) -> str:
         prior = probability(self.prior)
@@ -90,7 +87,7 @@ def likeliest_sets(
     if merged:
         engine = engine.with_model(network.with_variables(*merged.values()))
     over = [merged.get(fault.name, fault) for fault in faults]
-    direct, sets = direct_within(engine, evidence, seconds), []
+    direct, sets = direct_of(engine, seconds), []
     numbers = direct.product.numbers(variable.name for variable in over)
     for log, codes in best_assignments(direct, evidence, numbers, count):
         states = [variable.states[code] for variable, code in zip(over, codes, strict=True)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from abduce.inference.engine import Engine
+from abduce.inference.engine import Engine, rows_of
 from abduce.model.evidence import Evidence
 from abduce.model.matching import BLANK
 from abduce.model.variable import Variable
@@ -58,8 +58,8 @@ class Information:
         self._supposed, read = sorted((self.faults, self.tests), key=len)
         names = dict.fromkeys([*given, *self._supposed.names])
         row_of = {name: row for row, name in enumerate(names)}
-        self._chances = engine.rows(evidence, names, self._supposed.names)
-        self._rows = engine.rows(evidence, names, read.names)
+        self._chances = rows_of(engine, evidence, names, self._supposed.names)
+        self._rows = rows_of(engine, evidence, names, read.names)
         self._row = np.array([row_of[name] for name in self._supposed.names])[self._supposed.owner]
         self._entries = len(self.faults) * len(self.tests)
         self._rows.direct.limits.check_result(

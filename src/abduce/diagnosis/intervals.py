@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from abduce.diagnosis.faults import Fault
-from abduce.diagnosis.records import Ranking, fields_of
+from abduce.diagnosis.records import Ranking, Record
 from abduce.errors import TooCostly, listing
 from abduce.execution.tensor import ONE, Tensor
 from abduce.inference.direct import Direct
@@ -29,16 +28,13 @@ _LEAST_ENTRY = 1e-300
 _ASSUMED_PRIOR = 1.0  # For counts that were stored without theirs.
 
 
-class Interval(NamedTuple):
+class Interval(Record, frozen=True):
     """The central 95% of a fault's probability, over the tables that the counts make credible."""
 
     variable: str
     state: str
     low: float
     high: float
-
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
     def __repr__(self) -> str:
         span = f"{probability(self.low)} to {probability(self.high)}"
@@ -75,8 +71,9 @@ def credible_intervals(
     )
     drawn = dict(zip(targets, _posteriors(direct, evidence, targets, draws, seed), strict=True))
     intervals = []
-    for name, state, chance, *_ in faults:
-        low = high = chance
+    for fault in faults:
+        name, state = fault.variable, fault.state
+        low = high = fault.probability
         if name not in evidence.observed:
             chances = drawn[product.number[name]][product.model.states(name).index(state)]
             low, high = np.quantile(chances, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist()

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from abduce.diagnosis.faults import fault_label
 from abduce.diagnosis.information import Information, best_first
-from abduce.diagnosis.records import Ranking, fields_of
+from abduce.diagnosis.records import Ranking, Record
 from abduce.diagnosis.roles import cost_of
 from abduce.inference.direct import planning_seconds
-from abduce.inference.engine import Engine
+from abduce.inference.engine import Engine, direct_of, is_compiled
 from abduce.inference.reduction import Reduced
 from abduce.model.evidence import Evidence
 from abduce.model.text import printable, probability
@@ -25,7 +24,7 @@ _ONE_CASE = np.empty((0, 1), np.int32)  # It has no findings but the shared ones
 _SECONDS_A_TERM = 2e-9  # Forwards and backwards, on whole arrays.
 
 
-class Leader(NamedTuple):
+class Leader(Record, frozen=True):
     """The fault that would be likeliest after an outcome, and its probability then."""
 
     variable: str
@@ -33,19 +32,13 @@ class Leader(NamedTuple):
     probability: float
     label: str
 
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
-
-class Outcome(NamedTuple):
+class Outcome(Record, frozen=True):
     """One result of a test. It has no leader if it cannot happen, or would rule out every fault."""
 
     state: str
     probability: float
     leader: Leader | None
-
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
     def __repr__(self) -> str:
         text = f"{self.state} ({probability(self.probability)})"
@@ -54,7 +47,7 @@ class Outcome(NamedTuple):
         return printable(text)
 
 
-class RankedTest(NamedTuple):
+class RankedTest(Record, frozen=True):
     """A test, and the bits by which it is expected to lower the faults' summed entropies."""
 
     variable: str
@@ -62,9 +55,6 @@ class RankedTest(NamedTuple):
     cost: float
     label: str
     outcomes: Ranking[Outcome]
-
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
     def __repr__(self) -> str:
         return printable(f"{self.bits:.4f} bits  {self.label} (cost {self.cost:g})")
@@ -94,10 +84,9 @@ def _are_quicker_singly(
     engine: Engine, evidence: Evidence, faults: Sequence[Variable], tests: Sequence[Variable]
 ) -> bool:
     """Tests with several causes each can tie all the faults together, though no one test does."""
-    rows = engine.rows(evidence, (), ())
-    if rows.tapes.general is not None:
+    if is_compiled(engine):
         return False
-    product = rows.direct.product
+    product = direct_of(engine).product
 
     def seconds_a_run(variables: Sequence[Variable]) -> float:
         reduced = Reduced(product, evidence, product.numbers(each.name for each in variables))

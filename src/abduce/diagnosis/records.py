@@ -3,7 +3,17 @@
 import math
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import msgspec
+
 _Entry = TypeVar("_Entry")
+
+
+class Record(msgspec.Struct, frozen=True):
+    """Some named values that never change. A report makes thousands, so they must be cheap."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data, ready for JSON."""
+        return {name: plain(getattr(self, name)) for name in self.__struct_fields__}
 
 
 class Ranking(tuple[_Entry, ...]):
@@ -28,8 +38,3 @@ def plain(value: Any) -> Any:
     if hasattr(value, "to_dict"):
         return value.to_dict()
     return [plain(entry) for entry in value] if isinstance(value, tuple) else value
-
-
-def fields_of(record: Any) -> dict[str, Any]:
-    """The result as plain data, ready for JSON."""
-    return {name: plain(value) for name, value in zip(record._fields, record, strict=True)}

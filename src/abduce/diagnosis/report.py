@@ -23,12 +23,11 @@ from abduce.diagnosis.repair import RepairPlan, plan_repairs, present
 from abduce.diagnosis.repair.job import Symptom
 from abduce.diagnosis.roles import Roles
 from abduce.diagnosis.sensitivity import Influence, influences
-from abduce.diagnosis.supposing import direct_within, findings_of
 from abduce.diagnosis.why import Reason, reasons
-from abduce.errors import AbduceError, TooCostly, mend, whole_number
-from abduce.inference.engine import Engine
+from abduce.errors import AbduceError, Finding, TooCostly, mend, whole_number
+from abduce.inference.engine import Engine, direct_of
 from abduce.inference.posterior import Posterior
-from abduce.model.evidence import Evidence, Findings
+from abduce.model.evidence import Evidence, Findings, plain_findings
 from abduce.model.fault_names import FaultNames
 from abduce.model.network import Network
 from abduce.model.space import Names
@@ -110,9 +109,9 @@ class Diagnosis(Displayable):
     _posterior: Posterior
 
     @property
-    def findings(self) -> Mapping[str, str]:
+    def findings(self) -> Mapping[str, Finding]:
         """What the report rests on."""
-        return MappingProxyType(self._evidence.described())
+        return MappingProxyType(self._evidence.findings)
 
     @property
     def log_evidence(self) -> float:
@@ -151,7 +150,7 @@ class Diagnosis(Displayable):
         symptom, service_cost = self._options.symptom, self._options.service_cost
         if symptom is None:
             return None
-        case = self._case or Case.of(self._roles.model, findings_of(self._evidence))
+        case = self._case or Case.of(self._roles.model, self._evidence.findings)
         engine = self._engine.with_model(self._roles.network)
         return plan_repairs(engine, case, symptom, service_cost)
 
@@ -167,10 +166,7 @@ class Diagnosis(Displayable):
             return None
         draws, seed = self._options.draws, self._options.seed
         with patience(draws, "draws") as seconds:
-            direct, draws = (
-                direct_within(self._now, self._evidence, seconds),
-                draws or DEFAULT_DRAWS,
-            )
+            direct, draws = direct_of(self._now, seconds), draws or DEFAULT_DRAWS
             return credible_intervals(direct, self._evidence, self.faults, draws, seed)
 
     @property
@@ -200,13 +196,12 @@ class Diagnosis(Displayable):
     ) -> Ranking[Influence]:
         """The `count` table entries that a fault's probability depends on most."""
         count = whole_number(count, "the number of entries", 1)
-        direct = direct_within(self._now, self._evidence)
-        return influences(direct, self._evidence, self.fault(fault, state), count)
+        return influences(direct_of(self._now), self._evidence, self.fault(fault, state), count)
 
     def to_dict(self) -> dict[str, Any]:
         """The whole report as plain data, ready for JSON. A missing part is None."""
         parts = {part: plain(value) for part, value in self._parts.items()}
-        about = {"findings": dict(self.findings), "log_evidence": self.log_evidence}
+        about = {"findings": plain_findings(self.findings), "log_evidence": self.log_evidence}
         return {"faults": plain(self.faults), **parts, **about, "omitted": dict(self.omitted)}
 
     def text(self, most: int | None = 10) -> str:
@@ -236,7 +231,8 @@ class Diagnosis(Displayable):
         """The variables with counts that bear on the faults."""
         network = self._now.model
         assert isinstance(network, Network)
-        relevant = network.ancestors([*self._posterior, *self._evidence.variables])
+        relevant = {*self._posterior, *self._evidence.variables}
+        relevant |= network.ancestors(relevant)
         return [v for v in network.variables.values() if v.name in relevant and is_learned(v)]
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from abduce.errors import AbduceError, listing, mend
-from abduce.model.factor_graph import Model
+from abduce.model.factor_graph import Model, as_network
 from abduce.model.fault_names import FaultNames, as_faults
 from abduce.model.network import Network
 from abduce.model.space import Names
@@ -35,8 +35,7 @@ class Roles:
         repair_costs: Mapping[str, float] | None = None,
     ) -> "Roles":
         """`faults` and `tests` each replace the model's list. Costs replace only those named."""
-        if not isinstance(model, Network):
-            raise AbduceError("a diagnosis needs a Bayesian network, not a factor graph")
+        model = as_network(model, "a diagnosis")
         variables = {**model.variables, **_recast(model, faults, tests)}
         for field, costs in (("observe_cost", observe_costs), ("repair_cost", repair_costs)):
             if not isinstance(costs, Mapping | None):

@@ -109,7 +109,7 @@ def _family_posteriors(direct: Direct, evidence: Evidence) -> tuple[float, dict[
     total, *weights = direct.run(schedule, reduced.factors)
     log_evidence = float(total.entries.log()) + reduced.log_scale
     if log_evidence == -np.inf:
-        raise ImpossibleEvidence(evidence.described())
+        raise evidence.impossible()
     found, posteriors = dict(zip(leaves, weights, strict=True)), {}
     for position, scope in scopes.items():
         posteriors[position] = posterior = np.zeros([product.sizes[axis] for axis in scope])

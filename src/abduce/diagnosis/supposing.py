@@ -1,14 +1,12 @@
 """The same case with a supposition added, or with one finding after another withdrawn."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from abduce.inference.direct import Direct
-from abduce.inference.engine import Engine
-from abduce.model.evidence import Evidence, Findings
+from abduce.inference.engine import Engine, rows_of
+from abduce.model.evidence import Evidence
 from abduce.model.matching import BLANK
 from abduce.runtime.arrays import Bools, Floats
 from abduce.runtime.threads import spans
@@ -33,20 +31,9 @@ def withdrawn(evidence: Evidence, name: str) -> Evidence:
     return evidence.only(other for other in evidence.variables if other != name)
 
 
-def findings_of(evidence: Evidence) -> Findings:
-    """The findings as an engine takes them."""
-    seen = {name: evidence.space.states(name)[code] for name, code in evidence.observed.items()}
-    return {**seen, **evidence.likelihoods}
-
-
-def direct_within(engine: Engine, evidence: Evidence, seconds: float = math.inf) -> Direct:
-    """What runs the engine's plans, with its time limit cut to `seconds`."""
-    return engine.rows(evidence, (), ()).direct.within(seconds)
-
-
 def answer(engine: Engine, evidence: Evidence, targets: Sequence[str] = ()) -> Floats:
     """The targets' probabilities end to end, then the log evidence, which may be minus infinity."""
-    return engine.rows(evidence, (), targets).solve(np.empty((0, 1), np.int32))[:, 0]
+    return rows_of(engine, evidence, (), targets).solve(np.empty((0, 1), np.int32))[:, 0]
 
 
 def chances_alone(engine: Engine, evidence: Evidence, supposition: Supposition) -> Floats:
@@ -65,7 +52,7 @@ def log_evidence_without_each(
 ) -> tuple[float, Floats]:
     """The log probability of the supposition with all the findings, and with all but each one."""
     names, codes = list(evidence.observed), np.array([*evidence.observed.values()], np.int32)
-    rows = engine.rows(supposed(evidence.only(evidence.likelihoods), supposition), names, ())
+    rows = rows_of(engine, supposed(evidence.only(evidence.likelihoods), supposition), names, ())
     logs = []
     for span in spans(1 + len(names), 1 + _CODES_AT_A_TIME // (1 + len(names))):
         is_withdrawn = np.eye(len(names), span.stop - span.start, 1 - span.start, dtype=np.bool_)

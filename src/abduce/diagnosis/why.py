@@ -1,12 +1,11 @@
 """The findings that speak for and against a fault."""
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from abduce.diagnosis.faults import Fault, hypotheses
-from abduce.diagnosis.records import Ranking, fields_of
+from abduce.diagnosis.records import Ranking, Record
 from abduce.diagnosis.supposing import chances_alone, log_evidence_without_each
 from abduce.inference.engine import Engine
 from abduce.model.evidence import Evidence
@@ -18,7 +17,7 @@ _NEGLIGIBLE_BITS = 0.1
 _STRENGTHS = {100: " very strongly", 10: " strongly", 3: "", 1: " weakly"}  # By likelihood ratio.
 
 
-class Reason(NamedTuple):
+class Reason(Record, frozen=True):
     """A finding's weight of evidence: log2 of P(finding | fault) / P(finding | not that fault).
 
     Attributes:
@@ -33,9 +32,6 @@ class Reason(NamedTuple):
     bits: float
     bits_alone: float
     sentence: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
     def __repr__(self) -> str:
         return printable(f"{self.bits:+6.2f} bits  {self.sentence}")

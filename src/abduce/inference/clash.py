@@ -18,7 +18,7 @@ def clash_in(evidence: Evidence, direct: Direct | None = None) -> ImpossibleEvid
     This is Junker's QuickXplain: a few findings among n take a few times log n queries. Where a
     query would be slow its findings stay in, so the set always clashes but may not be minimal.
     """
-    direct = direct or Direct(Product(evidence.space), Limits.of(None, None, _SECONDS_A_TRIAL))
+    direct = direct or Direct(Product(evidence.space), Limits.of())
     trials = direct.within(_SECONDS_A_TRIAL)
 
     def clashes(names: Sequence[str]) -> bool:

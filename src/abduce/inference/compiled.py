@@ -9,6 +9,7 @@ import numpy as np
 
 from abduce.execution.tape.circuit import Circuit, bounds_of
 from abduce.execution.tape.compiler import forward_circuit, tape_of
+from abduce.execution.tape.costs import NODE_COST, SAFE_TOTAL
 from abduce.execution.tape.kernels import most_probable_cases
 from abduce.execution.tape.tape import Tape
 from abduce.inference.limits import Limits
@@ -24,9 +25,8 @@ from abduce.runtime.arrays import Bools, Floats, Ints
 from abduce.runtime.caching import cached_property
 from abduce.runtime.threads import in_parallel, spans
 
-_LOG_SAFE_TOTAL = math.log(1e-250)
+_LOG_SAFE_TOTAL = math.log(SAFE_TOTAL)
 _LOG_SMALLEST_FLOAT = math.log(1e-300)
-_NODE_COST = 1.5  # Storing a node, in multiply-adds.
 _SECONDS_A_TERM = 1e-9
 _PATIENCE = 3.0
 _TERMS_UNROLLED = 3e7  # To find which of the best plans has the most zeros.
@@ -116,7 +116,7 @@ class Compiled:
     def _shortest_circuit(
         self, problem: Problem, tables: Sequence[Floats], runs: float
     ) -> Circuit | None:
-        stakes = Stakes(_NODE_COST, _SECONDS_A_TERM * runs, _PATIENCE, self.limits.seconds)
+        stakes = Stakes(NODE_COST, _SECONDS_A_TERM * runs, _PATIENCE, self.limits.seconds)
         plans = nsmallest(_MOST_PLANS_UNROLLED, candidate_plans(problem, stakes), stakes.seconds)
         if plans[0].terms > self.limits.memory:
             return None
@@ -125,7 +125,7 @@ class Compiled:
             circuits = (forward_circuit(plan, tables, self.limits.memory) for plan in tried)
             return min(
                 (circuit for circuit in circuits if circuit is not None),
-                key=lambda circuit: len(circuit.terms) + _NODE_COST * circuit.nodes,
+                key=lambda circuit: len(circuit.terms) + NODE_COST * circuit.nodes,
                 default=None,
             )
 

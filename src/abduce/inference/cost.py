@@ -22,7 +22,7 @@ class Cost:
         steps: The contractions of the forward pass.
         multiply_adds: Those of the forward pass. The backward pass takes about twice as many.
         largest_table: The entries of the largest intermediate result, before any slicing.
-        widest: The variables of that result.
+        widest_scope: The variables of that result.
         slices: How many parts the work is cut into so as to fit in memory.
         seconds: The predicted time, without planning.
         memory: The most bytes that the engine will hold at once.
@@ -32,7 +32,7 @@ class Cost:
     steps: int
     multiply_adds: float
     largest_table: float
-    widest: tuple[str, ...]
+    widest_scope: tuple[str, ...]
     slices: float
     seconds: float
     memory: float
@@ -47,7 +47,7 @@ class Cost:
             steps=len(plan.steps),
             multiply_adds=as_float(plan.terms),
             largest_table=as_float(max(plan.entries)),
-            widest=tuple(dict.fromkeys(direct.product.names[v] for v in plan.widest)),
+            widest_scope=tuple(dict.fromkeys(direct.product.names[v] for v in plan.widest)),
             slices=as_float(schedule.slices),
             seconds=schedule.seconds,
             memory=as_float(schedule.peak_bytes),
@@ -58,7 +58,7 @@ class Cost:
         return asdict(self)
 
     def __repr__(self) -> str:
-        over = f", over {listing(self.widest)}" if self.widest else ""
+        over = f", over {listing(self.widest_scope)}" if self.widest_scope else ""
         slices = f", in {self.slices:,.10g} slices" if self.slices > 1 else ""
         rows = [
             ("plan", f"{self.steps:,} steps, {self.multiply_adds:,.12g} multiply-adds"),

@@ -1,5 +1,6 @@
 """The exact inference engine."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -14,7 +15,7 @@ from abduce.inference.posterior import Layout, Posterior
 from abduce.inference.product import Product
 from abduce.inference.rows import Rows
 from abduce.inference.tapes import Tapes
-from abduce.model.evidence import Evidence, Findings
+from abduce.model.evidence import Evidence, Findings, joint_arguments
 from abduce.model.factor import Factor
 from abduce.model.factor_graph import Model
 from abduce.model.space import Names
@@ -107,7 +108,7 @@ class Engine:
 
     def joint(self, variables: Names, evidence: Findings | None = None) -> Factor:
         """The posterior of several variables together, with their axes in the order given."""
-        findings, names = Evidence.of(self.model, evidence), self.model.resolve(variables)
+        findings, names = joint_arguments(self.model, variables, evidence)
         with naming_the_clash(findings, self._direct) as direct:
             values = direct.joint(findings, self._product.numbers(names))
         return Factor.of({name: self.model.states(name) for name in names}, Wide.of(values))
@@ -121,8 +122,9 @@ class Engine:
         """
         findings = Evidence.of(self.model, evidence)
         names = None if over is None else self.model.resolve(over)
+        count = whole_number(k, "the number of explanations", 1)
         with naming_the_clash(findings, self._direct) as direct:
-            return explanations(direct, self._tapes, findings, names, whole_number(k, "k", 1))
+            return explanations(direct, self._tapes, findings, names, count)
 
     def predict(
         self,
@@ -176,7 +178,7 @@ class Engine:
 
         return Completion(self._direct, self._tapes, cases).write(path)
 
-    def sample(self, n: int, evidence: Findings | None = None, seed: int = 0) -> "pl.DataFrame":
+    def sample(self, n: int, evidence: Findings | None = None, *, seed: int = 0) -> "pl.DataFrame":
         """`n` independent cases drawn exactly from the posterior, as Enum columns."""
         from abduce.inference.posterior_samples import posterior_sample
 
@@ -191,16 +193,11 @@ class Engine:
         with naming_the_clash(findings, self._direct) as direct:
             return Cost.of(direct, findings, self._product.numbers(names))
 
-    def rows(self, evidence: Evidence, given: Iterable[str], targets: Iterable[str]) -> Rows:
-        """What answers batches of cases as arrays of codes, for the layers built on the engine."""
-        numbers = self._product.numbers
-        return Rows(self._direct, self._tapes, evidence, numbers(given), numbers(targets))
-
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Engine, **self._options), (self.model,)
 
     def __repr__(self) -> str:
-        state = "not compiled" if self._tapes.general is None else "compiled"
+        state = "compiled" if is_compiled(self) else "not compiled"
         return f"Engine for {repr(self.model).splitlines()[0]} ({state})"
 
     @property
@@ -213,3 +210,23 @@ class Engine:
         from abduce.inference.prediction import Prediction
 
         return Prediction(self._direct, self._tapes, cases, targets, given, carry)
+
+
+# The layers above share an engine's plans, tapes and limits through these. Users never need them.
+
+
+def rows_of(
+    engine: Engine, evidence: Evidence, given: Iterable[str], targets: Iterable[str]
+) -> Rows:
+    """What answers batches of cases as arrays of codes."""
+    numbers = engine._product.numbers
+    return Rows(engine._direct, engine._tapes, evidence, numbers(given), numbers(targets))
+
+
+def direct_of(engine: Engine, seconds: float = math.inf) -> Direct:
+    """What runs one plan at a time, with the time limit cut to `seconds`."""
+    return engine._direct.within(seconds)
+
+
+def is_compiled(engine: Engine) -> bool:
+    return engine._tapes.general is not None

@@ -1,10 +1,10 @@
 """What a query may spend, and the refusal when it would spend more."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 
-from abduce.errors import AbduceError, TooCostly, listing
+from abduce.errors import TooCostly, amount, listing
 from abduce.planning.schedule import Schedule
 from abduce.runtime.memory import in_bytes, memory_limit
 from abduce.runtime.threads import thread_count
@@ -21,10 +21,15 @@ class Limits:
     seconds: float
 
     @classmethod
-    def of(cls, memory: float | str | None, threads: int | None, seconds: float) -> "Limits":
-        if not isinstance(seconds, Real) or not seconds > 0:
-            raise AbduceError(f"the time limit must be a number of seconds, not {seconds!r}")
-        return cls(memory_limit(memory), thread_count(threads), float(seconds))
+    def of(
+        cls,
+        memory: float | str | None = None,
+        threads: int | None = None,
+        time_limit: float = DEFAULT_TIME_LIMIT,
+    ) -> "Limits":
+        if time_limit != math.inf:
+            time_limit = amount(time_limit, "the time limit in seconds", positive=True)
+        return cls(memory_limit(memory), thread_count(threads), time_limit)
 
     def allow(self, schedule: Schedule) -> bool:
         return schedule.peak_bytes <= self.memory and schedule.seconds <= self.seconds
@@ -40,11 +45,12 @@ class Limits:
         else:
             cost = f"needs {in_bytes(schedule.peak_bytes)} of memory"
             cost += f", and the limit is {in_bytes(self.memory)}"
-        widest = dict.fromkeys(names[v] for v in schedule.plan.widest if v < len(names))
+        widest = [*dict.fromkeys(names[v] for v in schedule.plan.widest if v < len(names))]
+        together = f"These {len(widest)} variables have to be considered together"
+        first = f"{together}: {listing(widest)}. Observe some of them, ask" if widest[1:] else "Ask"
         raise TooCostly(
-            f"an exact answer {cost}. These {len(widest)} variables have to be considered "
-            f"together: {listing(widest)}. Observe some of them, ask about fewer variables, raise "
-            "the time limit or the memory, or use an approximate method (loopy or sampling)"
+            f"an exact answer {cost}. {first} about fewer variables, raise the time limit or the "
+            "memory, or use an approximate method (loopy or sampling)"
         )
 
     def check_result(self, size: int, advice: str) -> None:

@@ -10,6 +10,7 @@ from abduce.execution.dense.traceback import along_paths, traced
 from abduce.inference.direct import Direct
 from abduce.inference.reduction import Reduced
 from abduce.model.evidence import Evidence
+from abduce.model.network import Network
 from abduce.model.wide import Wide
 from abduce.planning.fitting import sliced_to_fit
 from abduce.planning.schedule import Schedule, forward_schedule
@@ -25,6 +26,10 @@ def posterior_sample(direct: Direct, evidence: Evidence, cases: int, seed: int) 
     variables = direct.product.model.variables.values()
     dtype = np.dtype(code_type(max(direct.product.sizes)))
     direct.limits.check_result((2 * dtype.itemsize * len(variables) + 24) * cases, "draw fewer")
+    if isinstance(evidence.space, Network) and not evidence.variables:
+        from abduce.inference.sampling import sample  # Only this needs a kernel.
+
+        return sample(evidence.space, cases, seed)
     codes = np.empty((len(variables), cases), dtype)
     _draw_codes(direct.beside(codes.nbytes + 16 * cases), evidence, codes, seed)
     pairs = zip(variables, codes, strict=True)

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from abduce.errors import AbduceError
 from abduce.execution.tensor import Tensor
 from abduce.model import graph
-from abduce.model.factor_graph import FactorGraph, Model
+from abduce.model.factor_graph import as_model
 from abduce.model.network import Network
 from abduce.model.noisy_max import NoisyMax
 from abduce.model.space import StateSpace
@@ -24,16 +23,13 @@ class Product:
     """
 
     def __init__(self, model: StateSpace) -> None:
-        if not isinstance(model, (Network, FactorGraph)):
-            raise AbduceError(f"expected a Network or a FactorGraph, not {type(model).__name__}")
-        self.model: Model = model
+        self.model = model = as_model(model)
         self.names = list(model.variables)
         self.number = {name: position for position, name in enumerate(self.names)}
         self.sizes = [len(variable.states) for variable in model.variables.values()]
         self.is_directed = isinstance(model, Network)
         self.tensors: dict[int, Tensor] = {}
         if isinstance(model, Network):
-            model.require_tables()
             for name in model.topological_order:
                 self._add_conditional(model.variables[name])
         else:

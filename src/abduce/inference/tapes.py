@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from abduce.errors import ImpossibleEvidence
+from abduce.execution.tape.costs import COMPILING_SECONDS_A_TERM
 from abduce.inference.cost import Cost
 from abduce.inference.direct import Direct, planning_seconds
 from abduce.inference.limits import Limits
@@ -22,7 +23,6 @@ from abduce.runtime.start_up import kernels_seconds_left
 if TYPE_CHECKING:
     from abduce.inference.compiled import Compiled, CompiledTape
 
-_COMPILING_SECONDS_A_TERM = 150e-9
 _MOST_REMEMBERED = 32
 _RUNS_WHEN_RENTING = 1e3
 _RUNS_WHEN_ASKED = 1e6
@@ -104,12 +104,12 @@ class Tapes:
     def _price(self, variables: frozenset[int]) -> float:
         if (compiled := self._circuits.get(variables)) is not None:
             terms = float("inf") if compiled.circuit is None else len(compiled.circuit.terms)
-            return _COMPILING_SECONDS_A_TERM * terms
+            return COMPILING_SECONDS_A_TERM * terms
         if (price := self._prices.get(variables)) is None:
             product = self._product
             scopes = [product.tensors[position].scope for position in product.relevant(variables)]
             plan = quick_plan(Problem(product.sizes, [*scopes, (), ()]))
-            price = _COMPILING_SECONDS_A_TERM * as_float(plan.terms)
+            price = COMPILING_SECONDS_A_TERM * as_float(plan.terms)
             self._prices[variables] = price = price + 4 * planning_seconds(len(scopes))
         return price
 

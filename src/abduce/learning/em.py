@@ -4,12 +4,11 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import count, islice
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from abduce.errors import AbduceError, counted, warn, whole_number
+from abduce.errors import amount, counted, warn, whole_number
 from abduce.learning.e_step import EStep
 from abduce.learning.parameters import Parameters
 from abduce.model.fit_report import Convergence
@@ -42,11 +41,10 @@ class EM:
 
     def __post_init__(self) -> None:
         if self.restarts is not None:
-            whole_number(self.restarts, "restarts", 1)
+            whole_number(self.restarts, "the number of restarts", 1)
         whole_number(self.seed, "the seed", 0)
-        whole_number(self.max_iterations, "max_iterations", 1)
-        if not isinstance(self.tolerance, Real) or not 0 <= self.tolerance < math.inf:
-            raise AbduceError(f"the tolerance must be a number, 0 or more, not {self.tolerance!r}")
+        whole_number(self.max_iterations, "the number of iterations", 1)
+        amount(self.tolerance, "the tolerance")
 
     def run(self, parameters: Parameters, expect: EStep, unrecorded: Collection[str]) -> Outcome:
         """The best that any start reaches. No case shows the `unrecorded` variables."""

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from abduce.errors import AbduceError, located
+from abduce.errors import AbduceError, amount, located
 from abduce.model.network import Network
 from abduce.model.tables import Family, Rows
 from abduce.runtime.arrays import Floats
@@ -26,7 +26,7 @@ class BDeu:
     equivalent_sample_size: float = 1.0
 
     def __post_init__(self) -> None:
-        _checked_amount(self.equivalent_sample_size, "an equivalent sample size")
+        amount(self.equivalent_sample_size, "an equivalent sample size")
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,7 @@ class Expert:
     cases: float
 
     def __post_init__(self) -> None:
-        if not _checked_amount(self.cases, "an expert's weight"):
-            raise AbduceError("an expert's weight must be more than 0 cases")
+        amount(self.cases, "the cases that an expert's row is worth", positive=True)
 
 
 OnePrior = float | BDeu | Expert | Rows
@@ -59,7 +58,7 @@ def priors_by_name(network: Network, prior: Prior | None) -> dict[str, OnePrior]
     if isinstance(prior, Expert):  # The expert may have written only some of the tables.
         names = [name for name in names if network.variables[name].table is not None] or names
     elif not isinstance(prior, BDeu):
-        prior = _checked_amount(prior, "a prior")
+        prior = amount(prior, "a prior")
     return dict.fromkeys(names, prior)
 
 
@@ -72,15 +71,9 @@ def pseudo_counts(prior: OnePrior, family: Family, table: Floats | None) -> Floa
     if isinstance(prior, BDeu):
         return prior.equivalent_sample_size / math.prod(family.shape)
     if isinstance(prior, Real):
-        return _checked_amount(prior, f"the prior of {family.name}")
+        return amount(prior, f"the prior of {family.name}")
     if isinstance(prior, list | tuple | np.ndarray) and np.iterable(prior):
-        is_one_row = all(isinstance(amount, Real) for amount in prior)
+        is_one_row = all(isinstance(entry, Real) for entry in prior)
         family = Family(family.name, family.states, {}) if is_one_row else family
     with located("the prior"):
         return family.amounts(prior)
-
-
-def _checked_amount(amount: object, what: str) -> float:
-    if not isinstance(amount, Real) or not 0 <= float(amount) < math.inf:
-        raise AbduceError(f"{what} must be a number, 0 or more, not {amount!r}")
-    return float(amount)

@@ -10,7 +10,7 @@ from abduce.cases.cluster import is_dask_frame
 from abduce.cases.log import Blanks, Log, Shown
 from abduce.cases.parts import open_parts
 from abduce.errors import AbduceError, listing, located, warn
-from abduce.inference.limits import DEFAULT_TIME_LIMIT, Limits
+from abduce.inference.limits import Limits
 from abduce.learning.blanks import NO_CASES, check_blanks
 from abduce.learning.e_step import EStep
 from abduce.learning.em import EM
@@ -20,6 +20,7 @@ from abduce.learning.notes import fit_report
 from abduce.learning.parameters import Parameters
 from abduce.learning.rates import KnownRates, Rates
 from abduce.learning.survey import Tally, survey
+from abduce.model.factor_graph import as_network
 from abduce.model.network import Network
 from abduce.model.space import Names
 from abduce.model.variable import Variable
@@ -81,11 +82,10 @@ def fit(
     >>> fitted.states("pump"), fitted.table("pump")
     (('dead', 'ok'), array([0.4, 0.6]))
     """
-    if not isinstance(network, Network):
-        raise AbduceError(f"fit needs a Network, not a {type(network).__name__}")
+    network = as_network(network, "fit")
     on_cluster = is_dask_frame(cases)  # There, Dask runs a task on each core and manages memory.
     new_store: Callable[[], Store] = list if on_cluster else Shelf
-    limits = Limits.of(memory, 1 if on_cluster and threads is None else threads, DEFAULT_TIME_LIMIT)
+    limits = Limits.of(memory, 1 if on_cluster and threads is None else threads)
     em, priors = EM(restarts, seed, max_iterations, tolerance), priors_by_name(network, prior)
     with located("fixed"):
         fixed = network.resolve(fixed or ())

@@ -141,7 +141,7 @@ class Parameters:
         ]:
             raise AbduceError(
                 f"there are no counts to update for {listing(uncounted)}; say how many cases "
-                "each table is worth (prior=Expert(n), or --expert-weight), or hold it fixed"
+                "each table is worth (prior=Expert(n), or --expert), or hold it fixed"
             )
 
     def _set_up(self, name: str, prior: OnePrior | None) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from abduce.errors import AbduceError, ImpossibleEvidence, listing
+from abduce.errors import AbduceError, Finding, ImpossibleEvidence, listing, spelled
 from abduce.model.matching import BLANK, matcher_for
-from abduce.model.space import StateSpace
+from abduce.model.space import Names, StateSpace
 from abduce.model.variable import Variable
 from abduce.runtime.arrays import Floats, frozen
 
@@ -71,20 +71,38 @@ class Evidence:
             return np.eye(1, size, self.observed[name]).ravel()
         return np.ones(size)
 
+    @property
+    def findings(self) -> dict[str, Finding]:
+        """Each finding in the form that `of` takes, with its states spelled as in the model."""
+        states = self.space.states
+        findings: dict[str, Finding] = {k: states(k)[code] for k, code in self.observed.items()}
+        for name, weights in self.likelihoods.items():
+            by_state = dict(zip(states(name), weights.tolist(), strict=True))
+            is_set = weights.any() and set(by_state.values()) <= {0, 1}
+            findings[name] = frozenset(filter(by_state.get, by_state)) if is_set else by_state
+        return findings
+
     def described(self) -> dict[str, str]:
         """Each finding as the command would take it."""
-        described = {name: self.space.states(name)[code] for name, code in self.observed.items()}
-        for name, weights in self.likelihoods.items():
-            pairs = list(zip(self.space.states(name), weights.tolist(), strict=True))
-            if weights.any() and set(weights.tolist()) <= {0, 1}:
-                described[name] = ",".join(state for state, weight in pairs if weight)
-            else:
-                described[name] = ",".join(f"{state}:{weight:g}" for state, weight in pairs)
-        return described
+        return {name: spelled(finding) for name, finding in self.findings.items()}
 
     def impossible(self) -> ImpossibleEvidence:
         """The error to raise when these findings turn out to have probability zero."""
-        return ImpossibleEvidence(self.described())
+        return ImpossibleEvidence(self.findings)
+
+
+def joint_arguments(
+    space: StateSpace, variables: Names, findings: Findings | None
+) -> tuple[Evidence, tuple[str, ...]]:
+    """Other queries take the findings first, and a mapping's keys would pass for names."""
+    if isinstance(variables, dict):
+        raise AbduceError("a joint takes a list of its variables first, and then the findings")
+    return Evidence.of(space, findings), space.resolve(variables)
+
+
+def plain_findings(findings: Mapping[str, Finding]) -> dict[str, Any]:
+    """Findings as JSON has them: a set is a list."""
+    return {k: sorted(v) if isinstance(v, frozenset) else v for k, v in findings.items()}
 
 
 _SEVERAL = (Mapping, Set, list, tuple, np.ndarray)

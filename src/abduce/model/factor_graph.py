@@ -1,5 +1,6 @@
 """A model that is a product of factors: a Markov network, or a Bayesian one without its arrows."""
 
+import os
 from collections.abc import Iterable, Mapping
 
 from abduce.errors import AbduceError, counted
@@ -56,3 +57,28 @@ class FactorGraph(StateSpace):
 
 
 Model = Network | FactorGraph
+
+
+def as_model(model: object) -> Model:
+    """The argument, checked to be a model with all the numbers that inference needs."""
+    if not isinstance(model, Network | FactorGraph):
+        raise _no_model(model, "inference needs a Network or a FactorGraph")
+    if isinstance(model, Network):
+        model.require_tables()
+    return model
+
+
+def as_network(model: object, purpose: str) -> Network:
+    """The argument, checked to have the arrows that `purpose` needs."""
+    if isinstance(model, FactorGraph):
+        raise AbduceError(f"{purpose} needs a Bayesian network, and this is a Markov network")
+    if not isinstance(model, Network):
+        raise _no_model(model, f"{purpose} needs a Network")
+    return model
+
+
+def _no_model(given: object, need: str) -> AbduceError:
+    is_name = isinstance(given, str | os.PathLike)
+    advice = "; get one with load or example" if is_name else ""
+    advice += "; give its model" if hasattr(given, "model") else ""
+    return AbduceError(f"{need}, not the {type(given).__name__} that was given{advice}")

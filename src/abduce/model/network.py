@@ -99,8 +99,12 @@ class Network(StateSpace):
             raise _no_tables(missing)
 
     def ancestors(self, names: Names) -> set[str]:
-        """The named variables and all that have a path of arrows to one of them."""
-        return graph.reachable(self._parents, self.resolve(names))
+        """The variables that have a path of arrows to one of those named."""
+        return self._reached(self._parents, names)
+
+    def descendants(self, names: Names) -> set[str]:
+        """The variables that have a path of arrows from one of those named."""
+        return self._reached(self._children, names)
 
     def markov_blanket(self, name: str) -> tuple[str, ...]:
         """The parents, children and children's parents: given these, nothing else matters."""
@@ -165,6 +169,9 @@ class Network(StateSpace):
     @cached_property
     def _children(self) -> dict[str, tuple[str, ...]]:
         return graph.children_of(self._parents)
+
+    def _reached(self, edges: Mapping[str, tuple[str, ...]], names: Names) -> set[str]:
+        return graph.reachable(edges, [end for name in self.resolve(names) for end in edges[name]])
 
     def _check_parents(self) -> None:
         for name, parents in self._parents.items():

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from abduce.errors import AbduceError, counted, listing
-from abduce.model.matching import matcher_for
+from abduce.model.matching import StateMatcher, matcher_for
 from abduce.runtime.arrays import Bools, Floats, frozen
 
 Rows = ArrayLike | Mapping[Any, Any]
@@ -17,6 +17,8 @@ Rows = ArrayLike | Mapping[Any, Any]
 
 MAX_ENTRIES = 2**28
 """The largest table that a model may have: 2 GB."""
+
+_Axis = tuple[str, StateMatcher, int]  # What messages call a parent, its states and their number.
 
 _MAX_AXES = 64  # NumPy's limit.
 _ROW_TOLERANCE = 0.02
@@ -110,7 +112,11 @@ class Family:
     def _from_keys(self, rows: Mapping[Any, Any]) -> Floats:
         shape = self.shape
         found: dict[int, Any] = {}
-        for row, values in self._keyed_rows(rows, 0, 0):
+        axes = [
+            (f"{k}, a parent of {self.name}", matcher_for(s), len(s))
+            for k, s in self.parents.items()
+        ]
+        for row, values in self._keyed_rows(rows, axes, 0):
             if row in found:
                 raise AbduceError(f"{self.row_name(row)} is given twice")
             found[row] = self._in_state_order(row, values)
@@ -119,23 +125,21 @@ class Family:
             raise AbduceError(f"{self.row_name(missing)} is missing")
         return self._from_order([found[row] for row in range(len(found))])
 
-    def _keyed_rows(self, rows: Any, depth: int, row: int) -> Iterator[tuple[int, Any]]:
+    def _keyed_rows(self, rows: Any, axes: list[_Axis], row: int) -> Iterator[tuple[int, Any]]:
         """Each row with its number. Keys may be tuples of states, or nest one parent a level."""
-        if depth == len(self.parents):
+        if not axes:
             yield row, rows
             return
-        parents = list(self.parents.items())[depth:]
         if not isinstance(rows, Mapping):
             raise self._wrong_key_length()
         for key, inner in rows.items():
             values = key if isinstance(key, tuple) else (key,)
-            if not 0 < len(values) <= len(parents):
+            if not 0 < len(values) <= len(axes):
                 raise self._wrong_key_length()
             number = row
-            for value, (parent, states) in zip(values, parents, strict=False):
-                code = matcher_for(states).state_code(value, f"{parent}, a parent of {self.name}")
-                number = number * len(states) + code
-            yield from self._keyed_rows(inner, depth + len(values), number)
+            for value, (title, matcher, size) in zip(values, axes, strict=False):
+                number = number * size + matcher.state_code(value, title)
+            yield from self._keyed_rows(inner, axes[len(values) :], number)
 
     def _wrong_key_length(self) -> AbduceError:
         parents = listing(self.parents)

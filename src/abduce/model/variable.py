@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
-from abduce.errors import AbduceError, mend
+from abduce.errors import AbduceError, amount, mend
 from abduce.model.matching import matcher_for
 from abduce.model.noisy_max import NoisyMax
 from abduce.model.tables import Rows
@@ -128,12 +128,8 @@ class Variable(Displayable):
         details = "".join(f", {field.name}={getattr(self, field.name)!r}" for field in given)
         return f"Variable({self.name!r}{details})"
 
-    def _checked_amount(self, amount: object, what: str) -> float | None:
-        if amount is None:
-            return None
-        if not isinstance(amount, Real) or not 0 <= float(amount) < math.inf:
-            raise AbduceError(f"{self.name}: {what} must be a number, 0 or more, not {amount!r}")
-        return float(amount)
+    def _checked_amount(self, value: object, what: str) -> float | None:
+        return None if value is None else amount(value, f"{self.name}: {what}")
 
     def _checked_position(self) -> tuple[float, float] | None:
         if self.position is None:

@@ -25,7 +25,7 @@ def memory_limit(memory: float | str | None = None) -> int:
         return min(_system_limits()) // 2
     amount = math.nan
     if isinstance(memory, Real):
-        amount = float(memory)
+        amount = float(memory) if abs(memory) <= sys.float_info.max else math.inf
     elif match := re.fullmatch(r"\s*(\d+\.?\d*)\s*([a-z]*?)b?\s*", str(memory).lower()):
         amount = float(match[1]) * _BYTES_IN.get(match[2] + "b", math.nan)
     if not 1 <= amount < math.inf:

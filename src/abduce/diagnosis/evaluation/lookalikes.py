@@ -8,7 +8,7 @@ from abduce.diagnosis.evaluation.parts import Lookalikes
 from abduce.diagnosis.evaluation.ranking import Suspects
 from abduce.diagnosis.faults import NO_FAULT, fault_label
 from abduce.diagnosis.information import States
-from abduce.inference.engine import Engine
+from abduce.inference.engine import Engine, rows_of
 from abduce.model.evidence import Evidence
 from abduce.model.matching import BLANK
 from abduce.runtime.arrays import Ints
@@ -21,7 +21,7 @@ def lookalikes(engine: Engine, suspects: Suspects, given: Sequence[str]) -> list
 
     Each fault is supposed alone or, if it cannot happen alone, with whatever else it brings.
     """
-    rows = engine.rows(Evidence.of(engine.model, None), suspects.names, given)
+    rows = rows_of(engine, Evidence.of(engine.model, None), suspects.names, given)
     sound = _likeliest_sound_states(engine, suspects)
     count = len(suspects.faulty)
     own = suspects.owner[suspects.faulty], np.arange(count)

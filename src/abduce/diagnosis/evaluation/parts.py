@@ -1,8 +1,6 @@
 """The parts of an evaluation, as plain records."""
 
-from typing import Any, NamedTuple
-
-from abduce.diagnosis.records import fields_of
+from abduce.diagnosis.records import Record
 
 
 def share(part: float, whole: float) -> float | None:
@@ -10,7 +8,7 @@ def share(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 
 
-class Scores(NamedTuple):
+class Scores(Record, frozen=True):
     """How good some diagnoses were.
 
     Attributes:
@@ -24,11 +22,8 @@ class Scores(NamedTuple):
     top3: float | None
     log_loss: float | None
 
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
-
-class FaultScore(NamedTuple):
+class FaultScore(Record, frozen=True):
     """The cases that had a fault, and the shares in which it ranked first and in the top three."""
 
     variable: str
@@ -38,11 +33,8 @@ class FaultScore(NamedTuple):
     top1: float | None
     top3: float | None
 
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
-
-class Confusion(NamedTuple):
+class Confusion(Record, frozen=True):
     """Cases with a fault: `counts[i][j]` had fault i, and ranked fault j first.
 
     A case with several faults counts once: for the one that was found, or else for all in parts.
@@ -51,11 +43,8 @@ class Confusion(NamedTuple):
     labels: tuple[str, ...]
     counts: tuple[tuple[float, ...], ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
-
-class CalibrationBin(NamedTuple):
+class CalibrationBin(Record, frozen=True):
     """The probabilities in a range: their number, their mean, and the share that came true."""
 
     low: float
@@ -64,39 +53,27 @@ class CalibrationBin(NamedTuple):
     predicted: float
     observed: float
 
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
-
-class Effort(NamedTuple):
+class Effort(Record, frozen=True):
     """The mean cost and number of the tests that were run, and the top-1 accuracy after them."""
 
     cost: float
     tests: float
     top1: float | None
 
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
 
-
-class Testing(NamedTuple):
-    """Following the advice against running every recorded test, on all cases or on `sampled`."""
+class Testing(Record, frozen=True):
+    """Following the advice against running every recorded test, on all cases or on a sample."""
 
     advised: Effort
     every_test: Effort
     confidence: float
-    sampled: int | None
-
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)
+    sampled_cases: int | None
 
 
-class Lookalikes(NamedTuple):
+class Lookalikes(Record, frozen=True):
     """Two faults, and the most that any test's outcomes differ between them (total variation)."""
 
     first: str
     second: str
     gap: float
-
-    def to_dict(self) -> dict[str, Any]:
-        return fields_of(self)

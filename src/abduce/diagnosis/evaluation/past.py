@@ -66,6 +66,11 @@ class PastCases:
         weights = np.bincount(which, self.weights).astype(np.float64)
         return PastCases(self.names, codes, weights, rows).weighted(weights)
 
+    def unmerged(self) -> "PastCases":
+        """Each case as often as it happened."""
+        cases = self[np.arange(len(self)).repeat(self.weights.astype(np.int64))]
+        return replace(cases, weights=np.ones(len(cases)))
+
     def weighted(self, weights: Floats) -> "PastCases":
         """The same cases with other weights, less those that get none."""
         return replace(self, weights=weights)[weights > 0]

@@ -7,7 +7,7 @@ import numpy as np
 from abduce.cases.distinct import distinct_cases
 from abduce.diagnosis.information import States
 from abduce.diagnosis.supposing import supposed
-from abduce.inference.engine import Engine
+from abduce.inference.engine import Engine, rows_of
 from abduce.model.evidence import Evidence
 from abduce.model.matching import BLANK
 from abduce.model.variable import Variable
@@ -39,8 +39,8 @@ class Ranker:
         self.engine, self.suspects, self.given = engine, suspects, given
         nothing = Evidence.of(engine.model, None)
         sound = {f.name: np.isin(f.states, f.faulty, invert=True) for f in suspects.variables}
-        self._rows = engine.rows(nothing, given, suspects.names)
-        self._sound_rows = engine.rows(supposed(nothing, sound), given, ())
+        self._rows = rows_of(engine, nothing, given, suspects.names)
+        self._sound_rows = rows_of(engine, supposed(nothing, sound), given, ())
 
     def spans(self, cases: int) -> list[slice]:
         """Runs of cases that are small enough to work on together."""

@@ -1,9 +1,8 @@
 """`evaluate`: diagnosing past cases with their faults withheld."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,15 +16,16 @@ from abduce.diagnosis.evaluation.lookalikes import lookalikes
 from abduce.diagnosis.evaluation.parts import share
 from abduce.diagnosis.evaluation.past import PastCases
 from abduce.diagnosis.evaluation.ranking import Ranker, Suspects
+from abduce.diagnosis.evaluation.refitting import Refitter
 from abduce.diagnosis.evaluation.results import Evaluation
 from abduce.diagnosis.evaluation.scores import Scorer
-from abduce.diagnosis.repair.advice import CONFIDENCE
+from abduce.diagnosis.repair.advice import CONFIDENCE, checked_confidence
 from abduce.diagnosis.roles import Roles
-from abduce.errors import AbduceError, counted, warn, whole_number
-from abduce.inference.engine import Engine
-from abduce.inference.limits import DEFAULT_TIME_LIMIT
-from abduce.learning import fit
+from abduce.errors import AbduceError, counted, listing, warn, whole_number
+from abduce.inference.engine import Engine, direct_of
+from abduce.inference.limits import Limits
 from abduce.learning.estimates import Prior
+from abduce.model.factor_graph import as_network
 from abduce.model.fault_names import FaultNames
 from abduce.model.network import Network
 from abduce.model.space import Names
@@ -43,6 +43,7 @@ def evaluate(
     blanks: Blanks = None,
     fault_column: str | None = None,
     folds: int | None = None,
+    learn: Mapping[str, Any] | None = None,
     prior: Prior | None = None,
     fixed: Names = (),
     confidence: float = CONFIDENCE,
@@ -50,7 +51,7 @@ def evaluate(
     seed: int = 0,
     memory: float | str | None = None,
     threads: int | None = None,
-    time_limit: float = DEFAULT_TIME_LIMIT,
+    time_limit: float | None = None,
 ) -> Evaluation:
     """Diagnose each case from its findings alone, and compare that with its recorded faults.
 
@@ -68,16 +69,19 @@ def evaluate(
         faults, tests, observe_costs: As for `diagnose`. Named `tests` are the only findings.
         weight, blanks, fault_column: How the table is to be read, as for `fit`.
         folds: Split the cases into this many parts, and diagnose each by a fit to the others.
+        learn: Find the arrows anew for each fold too, with these options of `learn`. A model
+            whose arrows were learned from the same cases needs this for honest scores.
         prior, fixed: For those fits, as for `fit`.
         confidence: The advice stops once some fault, or none at all, is this likely.
         advice_cases: If the cases show more different sets of findings than this, the advice is
             followed on a sample of this size. 0 leaves it out.
         seed: Decides the folds, the starts of EM and that sample.
-        memory, threads, time_limit: As for an `Engine`, unless one is given.
+        memory, threads, time_limit: As for an `Engine`. One that is given has its own.
     """
     _check_options(folds, confidence, advice_cases)
-    if folds is None and (prior is not None or fixed):
-        raise AbduceError("a prior and fixed tables are for refitting, which needs folds")
+    if folds is None and (prior is not None or fixed or learn is not None):
+        raise AbduceError("a prior, fixed tables and learning are for refitting, which needs folds")
+    engine_for, limits = _engines_like(model, memory=memory, threads=threads, time_limit=time_limit)
     rng = np.random.default_rng(whole_number(seed, "the seed", 0))
     network = _network_in(model, fitting=folds is not None)
     source = open_cases(cases, network)
@@ -88,15 +92,7 @@ def evaluate(
     suspects, given = Suspects(roles.faults), findings_in(source, log, roles, tests is not None)
     past, blank_rows = PastCases.read(log if folds else narrowed(log, given), source)
 
-    def refitted(training: PastCases) -> Network:
-        frame, meaning = training.frame(network), None if blanks is None else "not observed"
-        options: dict[str, Any] = {"prior": prior, "fixed": fixed, "seed": seed, "memory": memory}
-        return fit(
-            network, frame, weight=frame.columns[-1], blanks=meaning, threads=threads, **options
-        )
-
-    new_engine = partial(Engine, memory=memory, threads=threads, time_limit=time_limit)
-    engine_for = model.with_model if isinstance(model, Engine) else new_engine
+    refitted = Refitter(network, learn, prior, fixed, blanks is not None, seed, limits)
     engine = engine_for(refitted(past) if folds else network)
     parts: Iterable[tuple[Engine, PastCases]] = [(engine, past)]
     if folds:
@@ -119,7 +115,7 @@ def evaluate(
             f"the first is {source.place(min(scorer.impossible_rows))}"
         )
 
-    calibration = scorer.calibration()
+    scores, calibration = scorer.informed.scores(), scorer.calibration()
     errors = sum(part.predictions * abs(part.predicted - part.observed) for part in calibration)
     sampled = sample_size * (folds or 1) if samples else None
     return Evaluation(
@@ -127,10 +123,13 @@ def evaluate(
         cases_with_fault=float(scorer.informed.with_fault),
         given=tuple(given),
         folds=folds,
+        arrows_relearned=learn is not None,
         blank_rows=blank_rows,
         impossible_cases=float(scorer.impossible),
         partly_known_cases=float(scorer.partly_known),
-        **scorer.informed.scores()._asdict(),
+        top1=scores.top1,
+        top3=scores.top3,
+        log_loss=scores.log_loss,
         baseline=scorer.uninformed.scores(),
         faults=tuple(scorer.by_fault()),
         confusion=scorer.confusion(),
@@ -145,14 +144,21 @@ def _check_options(folds: object, confidence: object, cases: object) -> None:
     if folds is not None:
         whole_number(folds, "the number of folds", 2)
     whole_number(cases, "the number of cases to follow the advice on", 0)
-    if not isinstance(confidence, Real) or not 0 < float(confidence) <= 1:
-        raise AbduceError(f"the confidence must be above 0 and at most 1, not {confidence!r}")
+    checked_confidence(confidence)
+
+
+def _engines_like(model: object, **options: Any) -> tuple[Callable[[Network], Engine], Limits]:
+    """What makes an engine for each network that is tried, and their limits."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if not isinstance(model, Engine):
+        return partial(Engine, **given), Limits.of(**given)
+    if given:
+        raise AbduceError(f"an engine has its own {listing(given)}; set that where it is made")
+    return model.with_model, direct_of(model).limits
 
 
 def _network_in(model: object, fitting: bool) -> Network:
-    network = model.model if isinstance(model, Engine) else model
-    if not isinstance(network, Network):
-        raise AbduceError(f"evaluate needs a Bayesian network, not a {type(network).__name__}")
+    network = as_network(model.model if isinstance(model, Engine) else model, "an evaluation")
     if not fitting and any(variable.table is None for variable in network.variables.values()):
         raise AbduceError(
             "the model lacks some tables; fit it first, or cross-validate it with --folds 5 "

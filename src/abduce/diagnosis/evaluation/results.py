@@ -17,6 +17,9 @@ from abduce.errors import counted, listing
 from abduce.model.text import MOST_ROWS, aligned, printable
 from abduce.runtime.display import Displayable
 
+_CAVEAT = "If the model was fitted to these cases the scores flatter it; cross-validate."
+_ARROWS_CAVEAT = "If its arrows were learned from these cases too, use abduce learn --folds."
+
 
 class Section(NamedTuple):
     """One table of the report, in words."""
@@ -33,6 +36,7 @@ class Evaluation(Displayable):
     Attributes:
         given: The columns that were taken as findings.
         folds: The folds of cross-validation, or None if the model was used as it is.
+        arrows_relearned: Whether each fold got its own arrows, and not just its own tables.
         blank_rows: The rows that were passed over because nothing was written in them.
         impossible_cases: The cases whose findings the model rules out. They count as misses.
         partly_known_cases: The cases with a blank for some fault. A blank is never a hit.
@@ -46,6 +50,7 @@ class Evaluation(Displayable):
     cases_with_fault: float
     given: tuple[str, ...]
     folds: int | None
+    arrows_relearned: bool
     blank_rows: int
     impossible_cases: float
     partly_known_cases: float
@@ -79,10 +84,14 @@ class Evaluation(Displayable):
         lines = [
             f"Replayed {counted(self.cases, 'case')}, {self.cases_with_fault:,.15g} with a fault, "
             f"taking as findings {listing(self.given, most=20)}.",
-            f"Cross-validated in {self.folds} folds: no case met probabilities fitted to it."
-            if self.folds
-            else "If the model was fitted to these cases the scores flatter it; cross-validate.",
         ]
+        if self.folds:
+            learned = "arrows or probabilities" if self.arrows_relearned else "probabilities"
+            lines.append(
+                f"Cross-validated in {self.folds} folds: no case met {learned} fitted to it."
+            )
+        if not self.arrows_relearned:
+            lines.append(_ARROWS_CAVEAT if self.folds else _CAVEAT)
         remarks = (
             (self.blank_rows, "row", "Passed over as blank"),
             (self.impossible_cases, "case", "Impossible under the model, and counted as missed"),
@@ -114,13 +123,18 @@ class Evaluation(Displayable):
             f"Calibration (mean error {_number(self.calibration_error)})",
             ("probability", "predictions", "mean", "came true"),
             [
-                (f"{low:.1f} to {high:.1f}", f"{count:,.15g}", _percent(mean), _percent(observed))
-                for low, high, count, mean, observed in self.calibration
+                (
+                    f"{part.low:.1f} to {part.high:.1f}",
+                    f"{part.predictions:,.15g}",
+                    *map(_percent, (part.predicted, part.observed)),
+                )
+                for part in self.calibration
             ],
         )
         if testing := self.testing:
             plans = {"Following the advice": testing.advised, "Every test": testing.every_test}
-            sample = f" (estimated from {testing.sampled:,} drawn cases)" if testing.sampled else ""
+            drawn = testing.sampled_cases
+            sample = f" (estimated from {drawn:,} drawn cases)" if drawn else ""
             yield Section(
                 f"Testing{sample}",
                 ("", "mean cost", "mean tests", "likeliest is present"),
@@ -132,7 +146,7 @@ class Evaluation(Displayable):
         yield Section(
             "Faults that no test tells apart",
             ("fault", "looks like", "greatest difference"),
-            [(first, second, _percent(gap)) for first, second, gap in self.lookalikes],
+            [(pair.first, pair.second, _percent(pair.gap)) for pair in self.lookalikes],
         )
 
     def _mistake(self, fault: int) -> str:

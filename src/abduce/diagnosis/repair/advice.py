@@ -1,10 +1,9 @@
 """The one thing to do next in a case, or the reason to stop."""
 
-from numbers import Real
 from typing import TYPE_CHECKING, NamedTuple
 
 from abduce.diagnosis.repair.plan import Step
-from abduce.errors import AbduceError
+from abduce.errors import amount
 from abduce.model.text import probability
 
 if TYPE_CHECKING:
@@ -21,14 +20,17 @@ class Advice(NamedTuple):
     reason: str
 
 
+def checked_confidence(confidence: object) -> float:
+    return amount(confidence, "the confidence", 1, positive=True)
+
+
 def advise(report: "Diagnosis", confidence: float = CONFIDENCE) -> Advice:
     """Follow the report's repair plan if it has one, and else its best test.
 
     Testing stops once one fault, or "no fault", has a probability of `confidence`, or when no
     test gives a hundredth of a bit for each unit of its cost.
     """
-    if not isinstance(confidence, Real) or not 0 < confidence <= 1:
-        raise AbduceError(f"the confidence must be above 0 and at most 1, not {confidence!r}")
+    confidence = checked_confidence(confidence)
     if (plan := report.repair_plan) is not None:
         if plan.next.action == "done":
             return Advice(None, f"{plan.symptom_text()} is cured")

@@ -14,8 +14,8 @@ from numpy.random import Generator
 from abduce.diagnosis.repair.guess import STUCK, Guess
 from abduce.diagnosis.repair.job import Job
 from abduce.diagnosis.repair.worlds import Worlds, conditional, redrawn
+from abduce.inference.engine import direct_of
 from abduce.model import graph
-from abduce.model.evidence import Evidence
 from abduce.model.variable import Variable
 from abduce.runtime.arrays import Floats, Ints
 
@@ -44,8 +44,7 @@ def belief_for(job: Job) -> tuple[Belief, Guess]:
     shape = [len(job.network.variables[name].states) for name in names]
     is_small = math.prod(shape) <= MOST_WORLDS
     rows = job.outcomes[-1].stop + 4 * len(job.parts) + len(names)
-    limits = job.now.rows(Evidence.of(job.now.model, None), (), ()).direct.limits
-    limits.check_result(
+    direct_of(job.now).limits.check_result(
         16 * rows * (math.prod(shape) if is_small else SAMPLE_SIZE), "use fewer tests"
     )
     if is_small:

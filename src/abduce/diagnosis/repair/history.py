@@ -7,7 +7,8 @@ from abduce.diagnosis.case import Case, Event
 from abduce.errors import AbduceError, located
 from abduce.inference.engine import Engine
 from abduce.model import graph
-from abduce.model.evidence import Evidence
+from abduce.model.evidence import Evidence, Findings
+from abduce.model.factor_graph import as_network
 from abduce.model.network import Network
 from abduce.model.noisy_max import NoisyMax
 from abduce.model.variable import UNLEARNED, Variable
@@ -46,18 +47,31 @@ def sound_state(fault: Variable) -> str:
 
 def redrawn_by(network: Network, fault: str) -> set[str]:
     """The variables that a repair draws afresh: those downstream of it that are not faults."""
-    variables = network.variables
-    children = graph.children_of({name: variable.parents for name, variable in variables.items()})
-    return {name for name in graph.reachable(children, [fault]) if variables[name].role != "fault"}
+    return {name for name in network.descendants(fault) if network.variables[name].role != "fault"}
+
+
+def resumed(network: Network, case: Case, findings: Findings, *, are_current: bool) -> Case:
+    """The case, and then those of the findings that it lacks.
+
+    If they are current, one that the case holds from before a repair has been seen again.
+    """
+    held: set[Event] = set()
+    for event in case.events:
+        if event.kind == "observed":
+            held |= {*Case.of(network, {event.variable: event.finding}).events}
+        elif event.kind == "repaired" and are_current:
+            fault = network.variable(event.variable).name
+            outdated = {fault, *redrawn_by(network, fault)}
+            held = {seen for seen in held if seen.variable not in outdated}
+    news = (event for event in Case.of(network, findings).events if event not in held)
+    return Case((*case.events, *news))
 
 
 class History:
     """A case, checked against a model and laid out as versions of its variables."""
 
     def __init__(self, engine: Engine, case: Case) -> None:
-        if not isinstance(engine.model, Network):
-            raise AbduceError("a case needs a Bayesian network, and this is a Markov network")
-        self._engine, self.network = engine, engine.model
+        self._engine, self.network = engine, as_network(engine.model, "a case")
         self.repaired: list[str] = []
         self._now = {name: (name, 0) for name in self.network.variables}
         self._parents = {version: self._parents_now(name) for name, version in self._now.items()}
@@ -86,13 +100,12 @@ class History:
             self._observe(variable, event.finding)
 
     def _observe(self, variable: Variable, finding: Any) -> None:
-        name, evidence = variable.name, Evidence.of(self.network, {variable.name: finding})
-        if not evidence.variables:
+        name, seen = variable.name, Evidence.of(self.network, {variable.name: finding}).findings
+        if not seen:
             return
         if self._now[name] in self._seen:
             raise AbduceError(f"{name} was observed already, and no repair has changed it since")
-        is_plain = name in evidence.observed
-        self._seen[self._now[name]] = evidence.described()[name] if is_plain else finding
+        self._seen[self._now[name]] = seen[name]
 
     def _repair(self, fault: Variable) -> None:
         sound_state(fault)

@@ -1,7 +1,6 @@
 """The symptom to cure, and all that may still be done about it."""
 
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from abduce.diagnosis.case import Case
 from abduce.diagnosis.repair.history import History, redrawn_by, sound_state
 from abduce.diagnosis.roles import cost_of
-from abduce.errors import AbduceError, located
+from abduce.errors import AbduceError, amount, located
 from abduce.inference.engine import Engine
 from abduce.model.evidence import Evidence
 from abduce.model.finding_text import parse_finding
@@ -46,7 +45,7 @@ class Job:
             self.symptom, self.complaint = _complaint(network, case, symptom)
         self.service_cost = _checked_price(service_cost)
         self.faults = [v for v in network.variables.values() if v.role == "fault"]
-        self.causes = network.ancestors(self.symptom.name)
+        self.causes = {self.symptom.name, *network.ancestors(self.symptom.name)}
         done = {*history.repaired, *network.resolve(case.declined)}
         self.parts = [fault for fault in self._priced_causes() if fault.name not in done]
         downstream = [redrawn_by(network, part.name) for part in self.parts]
@@ -111,11 +110,7 @@ def _checked_price(price: object) -> float:
             "a repair plan needs the price of calling for service: give --service-cost "
             "(in Python, service_cost=)"
         )
-    if not isinstance(price, Real) or not 0 <= float(price) <= _DEAREST:
-        raise AbduceError(
-            f"the service cost must be a number from 0 to {_DEAREST:g}, not {price!r}"
-        )
-    return float(price)
+    return amount(price, "the service cost", _DEAREST)
 
 
 def _complaint(network: Network, case: Case, symptom: Symptom) -> tuple[Variable, Bools]:

@@ -61,7 +61,7 @@ class RepairPlan:
 
     Attributes:
         symptom: The variable that shows the trouble.
-        complaint: Its states that are to be got rid of.
+        states: Its states that are to be got rid of.
         next: The first step. The rest of the plan hangs from its outcomes.
         expected_cost: Of all that is still to be done.
         exact: The plan covers every outcome, and its figures are exact. Otherwise they are
@@ -75,7 +75,7 @@ class RepairPlan:
     """
 
     symptom: str
-    complaint: tuple[str, ...]
+    states: tuple[str, ...]
     next: Step
     expected_cost: float
     exact: bool
@@ -99,10 +99,10 @@ class RepairPlan:
             for step in self.sequence
         ]
         plain = {"next": self.next.to_dict(), "bounds": self.bounds and list(self.bounds)}
-        return vars(self) | plain | {"complaint": list(self.complaint), "sequence": sequence}
+        return vars(self) | plain | {"states": list(self.states), "sequence": sequence}
 
     def symptom_text(self) -> str:
-        return printable(f"{self.symptom}={','.join(self.complaint)}")
+        return printable(f"{self.symptom}={','.join(self.states)}")
 
     def cost_text(self) -> str:
         """The expected cost, marked if it is an estimate."""

@@ -51,7 +51,7 @@ def plan_repairs(
         cost, planned, service, unplanned = most, most, service + unplanned, 0.0
     return RepairPlan(
         symptom=name,
-        complaint=complaint,
+        states=complaint,
         next=_steps(job, first, exact),
         expected_cost=cost,
         exact=exact,

@@ -4,6 +4,7 @@ import numpy as np
 
 from abduce.execution.tape.assemble import assembled
 from abduce.execution.tape.circuit import Circuit, bounds_of
+from abduce.execution.tape.costs import SAFE_TOTAL
 from abduce.execution.tape.differentiate import with_beliefs
 from abduce.execution.tape.kernels import run_stream
 from abduce.execution.tape.lanes import filled, load, multiply_add, store, where_allowed, zeros
@@ -12,9 +13,6 @@ from abduce.model.matching import BLANK
 from abduce.runtime.arrays import Floats, Ints, aligned_floats
 from abduce.runtime.jit import kernel
 from abduce.runtime.threads import in_parallel, spans
-
-SAFE_TOTAL = 1e-250
-"""A case that is less probable than this may have lost something to underflow."""
 
 _LANES = 8
 _SHAPE = (0,) * _LANES

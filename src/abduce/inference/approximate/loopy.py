@@ -1,20 +1,18 @@
 """Loopy belief propagation: sum-product's messages, sent again and again whatever the loops."""
 
 import math
-import warnings
-from numbers import Real
 
 import numpy as np
 
-from abduce.errors import AbduceError, AbduceWarning, counted, whole_number
+from abduce.errors import AbduceError, amount, counted, warn, whole_number
 from abduce.inference.approximate.flat_graph import FlatGraph
 from abduce.inference.approximate.results import LoopyPosterior
 from abduce.inference.approximate.sweep import sweep
 from abduce.inference.clash import clash_in
-from abduce.inference.classic.factors import checked_model, is_certain
+from abduce.inference.classic.factors import is_certain
 from abduce.inference.posterior import Layout
 from abduce.model.evidence import Evidence, Findings
-from abduce.model.factor_graph import Model
+from abduce.model.factor_graph import Model, as_model
 from abduce.model.space import Names
 from abduce.runtime import progress
 from abduce.runtime.arrays import Floats, Ints, frozen
@@ -38,10 +36,12 @@ class LoopyPropagation:
         tolerance: float = 1e-8,
         max_iterations: int = 200,
     ) -> None:
-        self._damping = _fraction(damping, "damping")
-        self._tolerance = _fraction(tolerance, "tolerance")
-        self._max_iterations = whole_number(max_iterations, "max_iterations", 1)
-        self._model = checked_model(model)
+        self._damping = amount(damping, "the damping", 1)
+        if damping == 1:
+            raise AbduceError("a damping of 1 would never move a message; give less")
+        self._tolerance = amount(tolerance, "the tolerance")
+        self._max_iterations = whole_number(max_iterations, "the number of iterations", 1)
+        self._model = as_model(model)
         self._graph = FlatGraph(model)
         self._all_targets = self._select(model.variables)
 
@@ -61,11 +61,10 @@ class LoopyPropagation:
                 iterations += 1
         probabilities, log_evidence = run.finish()
         if not (converged := residual <= self._tolerance):
-            message = (
+            warn(
                 f"loopy propagation did not converge in {counted(iterations, 'iteration')}; "
                 "try more of them, or some damping"
             )
-            warnings.warn(message, AbduceWarning, stacklevel=2)
         return LoopyPosterior(
             layout,
             frozen(probabilities[wanted]),
@@ -117,9 +116,3 @@ class _Run:
         if is_certain(self._evidence):
             return probabilities, 0.0
         return probabilities, log_factor_totals + float((1 - graph.degrees) @ log_totals)
-
-
-def _fraction(value: object, name: str) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) < 1:
-        raise AbduceError(f"{name} must be a number from 0 up to but not 1, not {value!r}")
-    return float(value)

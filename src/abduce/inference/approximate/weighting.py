@@ -30,7 +30,7 @@ class LikelihoodWeighting:
 
     def __init__(self, network: Network, samples: int = 100_000, seed: int = 0) -> None:
         self._network = drawable(network)
-        self._samples = whole_number(samples, "samples", 1)
+        self._samples = whole_number(samples, "the number of samples", 1)
         self._seed = whole_number(seed, "the seed", 0)
 
     def marginals(
@@ -49,15 +49,15 @@ class LikelihoodWeighting:
             )
         posterior = _estimate(tally, layout, self._samples)
         if posterior.effective_sample_size < min(_FEW_SAMPLES, self._samples / 2):
-            message = (
+            warn(
                 f"the weights are so uneven that {counted(self._samples, 'sample')} are worth "
                 f"{posterior.effective_sample_size:.1f}; the estimates may be far off"
             )
-            warn(message)
         return posterior
 
     def _tally(self, evidence: Evidence, layout: Layout) -> "_Tally":
-        needed = self._network.ancestors([*layout.places, *evidence.variables])
+        needed = {*layout.places, *evidence.variables}
+        needed |= self._network.ancestors(needed)
         names = [name for name in self._network.topological_order if name in needed]
         likelihoods = {name: evidence.weights(name) for name in evidence.variables}
         sampler = Sampler(self._network, names, self._seed, likelihoods)

@@ -15,7 +15,6 @@ from collections.abc import Collection, Iterable, Sequence
 from abduce.errors import AbduceError, mend
 from abduce.inference.classic.buckets import Buckets
 from abduce.inference.classic.factors import (
-    checked_model,
     family_factors,
     finding_on,
     log_evidence_from,
@@ -24,9 +23,9 @@ from abduce.inference.classic.factors import (
 )
 from abduce.inference.classic.trace import EliminationTrace, Node
 from abduce.inference.posterior import Posterior
-from abduce.model.evidence import Evidence, Findings
+from abduce.model.evidence import Evidence, Findings, joint_arguments
 from abduce.model.factor import Factor
-from abduce.model.factor_graph import Model
+from abduce.model.factor_graph import Model, as_model
 from abduce.model.graph import reachable
 from abduce.model.network import Network
 from abduce.model.space import Names
@@ -54,7 +53,7 @@ class VariableElimination:
         *,
         memory: float | str | None = None,
     ) -> None:
-        self._model = checked_model(model)
+        self._model = as_model(model)
         self._heuristic = _heuristic_named(order) if isinstance(order, str) else "min-fill"
         self._listed = () if isinstance(order, str) else model.resolve(order)
         self._limit = memory_limit(memory)
@@ -71,7 +70,7 @@ class VariableElimination:
 
     def joint(self, variables: Names, evidence: Findings | None = None) -> Factor:
         """The distribution of some variables together, given the findings."""
-        checked, kept = Evidence.of(self._model, evidence), self._model.resolve(variables)
+        checked, kept = joint_arguments(self._model, variables, evidence)
         weights, _ = _multiplied_out(self._plan(checked, kept).eliminate(), checked)
         return weights.normalise().transpose(*kept)
 
@@ -114,8 +113,9 @@ class VariableElimination:
         """The owners of the tables that are left once barren leaves have gone, over and over."""
         if not isinstance(self._model, Network):
             return list(self._tables)
-        ancestors = self._model.ancestors([*targets, *evidence.variables])
-        return [name for name in self._tables if name in ancestors]
+        needed = {*targets, *evidence.variables}
+        needed |= self._model.ancestors(needed)
+        return [name for name in self._tables if name in needed]
 
     def _order(self, factors: Iterable[Factor], kept: Collection[str]) -> list[str]:
         number: dict[str, int] = {}

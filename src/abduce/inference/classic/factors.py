@@ -7,7 +7,6 @@ from itertools import accumulate
 
 import numpy as np
 
-from abduce.errors import AbduceError
 from abduce.inference.clash import clash_in
 from abduce.inference.posterior import Layout, Posterior
 from abduce.model.evidence import Evidence
@@ -19,15 +18,6 @@ from abduce.model.wide import Wide
 from abduce.runtime.arrays import Floats, frozen
 
 _LARGEST_WRITTEN_OUT = 256  # Rows of a noisy-MAX's full table; past this it becomes a chain.
-
-
-def checked_model(model: object) -> Model:
-    """The model, checked to have the numbers that inference needs."""
-    if isinstance(model, Network):
-        model.require_tables()
-    elif not isinstance(model, FactorGraph):
-        raise AbduceError(f"expected a Network or a FactorGraph, not a {type(model).__name__}")
-    return model
 
 
 def family_factors(network: Network, name: str) -> list[Factor]:

@@ -13,7 +13,6 @@ from collections.abc import Sequence
 
 from abduce.inference.classic.factors import (
     as_factor_graph,
-    checked_model,
     finding_on,
     log_evidence_from,
     posterior_from,
@@ -26,7 +25,7 @@ from abduce.inference.classic.trace import Message, Node, SumProductTrace
 from abduce.inference.posterior import Posterior
 from abduce.model.evidence import Evidence, Findings
 from abduce.model.factor import Factor
-from abduce.model.factor_graph import FactorGraph, Model
+from abduce.model.factor_graph import FactorGraph, Model, as_model
 from abduce.model.space import Names
 
 
@@ -39,7 +38,7 @@ class SumProduct:
     """
 
     def __init__(self, model: Model) -> None:
-        self._model = checked_model(model)
+        self._model = as_model(model)
         self._graph = as_factor_graph(model)
         self._neighbours: dict[Node, list[Node]] = {name: [] for name in self._graph.variables}
         for position, factor in enumerate(self._graph.factors):

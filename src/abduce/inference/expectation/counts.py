@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from abduce.execution.tape.compiler import forward_circuit
-from abduce.execution.tape.counts import SAFE_TOTAL, CountingTape
+from abduce.execution.tape.costs import COMPILING_SECONDS_A_TERM, NODE_COST, SAFE_TOTAL
+from abduce.execution.tape.counts import CountingTape
 from abduce.inference.direct import planning_seconds
 from abduce.inference.expectation.dense import DenseCounts
 from abduce.inference.expectation.tables import Tables
@@ -17,9 +18,7 @@ from abduce.runtime import progress
 from abduce.runtime.arrays import Floats, Ints
 from abduce.runtime.start_up import KERNELS_SECONDS
 
-_NODE_COST = 1.5
 _SECONDS_A_TERM = 0.4e-9  # Of the forward pass, for both passes of one case among many.
-_COMPILING_SECONDS_A_TERM = 150e-9
 _PATIENCE = 3.0
 _SAVING_OF_SEARCH = 100  # The most that a search is expected to gain on the first plan.
 
@@ -103,10 +102,10 @@ def _tape(
     scopes = [tuple(map(apart, scope)) for scope in tables.scopes]
     problem = Problem(sizes, [(), *scopes, *((variable,) for variable in row_of)])
     dense_seconds = 1 + 2 * runs * planning_seconds(len(scopes))
-    most_terms = dense_seconds / (_SECONDS_A_TERM * runs + _COMPILING_SECONDS_A_TERM)
+    most_terms = dense_seconds / (_SECONDS_A_TERM * runs + COMPILING_SECONDS_A_TERM)
     if quick_plan(problem).terms > _SAVING_OF_SEARCH * most_terms:
         return None
-    stakes = Stakes(_NODE_COST, _SECONDS_A_TERM * runs, _PATIENCE, start_up=KERNELS_SECONDS)
+    stakes = Stakes(NODE_COST, _SECONDS_A_TERM * runs, _PATIENCE, start_up=KERNELS_SECONDS)
     plan = best_plan(problem, stakes)
     if plan.terms > most_terms:
         return None

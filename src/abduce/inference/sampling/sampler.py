@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from abduce.errors import AbduceError
 from abduce.inference.sampling.kernel import draw_cases
+from abduce.model.factor_graph import as_network
 from abduce.model.network import Network
 from abduce.model.noisy_max import NoisyMax
 from abduce.model.wide import Wide
@@ -75,8 +75,7 @@ class Sampler:
 
 def drawable(network: object) -> Network:
     """The network, checked to be one that cases can be drawn from."""
-    if not isinstance(network, Network):
-        raise AbduceError(f"sampling needs a Bayesian network, not a {type(network).__name__}")
+    network = as_network(network, "sampling")
     network.require_tables()
     return network
 

@@ -57,7 +57,7 @@ class Constraints:
                 raise AbduceError(f"{names[parent]} -> {names[child]} is both required and {cause}")
         most = 2 if roots else MOST_PARENTS
         if max_parents is not None:
-            most = min(most, whole_number(max_parents, "max_parents", 0))
+            most = min(most, whole_number(max_parents, "the limit on parents", 0))
         for child in np.flatnonzero(required.any(axis=1)):
             with located(names[child]):
                 _check_family(sizes[child], sizes[required[child]].tolist(), most)

@@ -1,8 +1,9 @@
 """`learn`: a network, arcs and probabilities both, from a table of cases."""
 
-from collections.abc import Iterable
+import inspect
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, ParamSpec
 
 import numpy as np
 import polars as pl
@@ -27,23 +28,7 @@ from abduce.runtime import progress
 from abduce.runtime.arrays import Floats
 from abduce.runtime.threads import in_parallel, spans, thread_count
 
-
-def learn(cases: Cases, **options: Any) -> Network:
-    """Find a graph for the columns of a table, then fit it. `Learner` lists the options.
-
-    A learned arrow is no proof of a cause.
-
-    >>> from abduce import example, sample
-    >>> log = sample(example("wet-grass"), 2000)
-    >>> learn(log).parents("holmes")
-    ('rain', 'sprinkler')
-    """
-    return Learner(cases, **options).network()
-
-
-def arc_confidence(cases: Cases, resamples: int = 100, **options: Any) -> ArcConfidence:
-    """How often `learn` finds each arc in bootstrap resamples of the cases."""
-    return Learner(cases, **options).confidence(resamples)
+_Options = ParamSpec("_Options")
 
 
 class Learner:
@@ -51,7 +36,8 @@ class Learner:
 
     Args:
         cases: A path, "-" for standard input, a pandas, Polars or Arrow frame, or a NumPy matrix.
-        search: "ordering", "hill-climbing", or "tan" for tree-augmented naive Bayes.
+        search: "ordering", "hill-climbing", or "tan" for tree-augmented naive Bayes. By default
+            the first, or the last if there is a target.
         score: "bic", "k2", "bdeu", or a `BDeu` of another equivalent sample size.
         target: The class that "tan" makes a parent of every other variable.
         effort: A multiple of the usual number of rounds of the search over orderings.
@@ -74,7 +60,7 @@ class Learner:
         self,
         cases: Cases,
         *,
-        search: Method = "ordering",
+        search: Method | None = None,
         score: ScoreName | BDeu = "bic",
         target: str | None = None,
         effort: float = 1.0,
@@ -92,6 +78,7 @@ class Learner:
         prior: Prior | None = None,
         threads: int | None = None,
     ) -> None:
+        search = search or ("ordering" if target is None else "tan")
         self._search = Search.of(search, score, effort, arc_cost)
         if (search == "tan") != (target is not None):
             raise AbduceError("the search 'tan' needs a target, and no other search takes one")
@@ -113,26 +100,31 @@ class Learner:
         is_case = codes.max(axis=0) != BLANK
         self._cases = codes if is_case.all() else codes.compress(is_case, axis=1)
 
+    def parents(self) -> dict[str, list[str]]:
+        """The best graph that the search finds."""
+        arcs = self._search.run(self._cases, self._constraints, np.random.default_rng(self._seed))
+        return parents_in(arcs, [*self._variables])
+
+    def frame(self) -> pl.DataFrame:
+        """The table as it was read, with an Enum column for each variable."""
+        pairs = zip(self._variables.values(), self._table.codes, strict=True)
+        return pl.DataFrame([state_column(v.name, v.states, row) for v, row in pairs])
+
     def network(self) -> Network:
-        """The best graph that the search finds, fitted to the cases."""
-        codes, random = self._table.codes, np.random.default_rng(self._seed)
-        arcs = self._search.run(self._cases, self._constraints, random)
-        parents = parents_in(arcs, [*self._variables])
+        """That graph, fitted to the cases."""
+        parents = self.parents()
         variables = [replace(v, parents=tuple(parents[k])) for k, v in self._variables.items()]
-        frame = pl.DataFrame(
-            [state_column(v.name, v.states, row) for v, row in zip(variables, codes, strict=True)]
-        )
         unobserved = dict.fromkeys(parents)  # The blanks that meant something else are filled.
         try:
             fitted = fit(
                 Network(variables),
-                frame,
+                self.frame(),
                 prior=self._prior,
                 blanks=unobserved,
                 threads=self._threads,
             )
         except TooCostly as error:
-            cause = "the graph that was found is too tangled for EM, so lower max_parents"
+            cause = "the graph that was found is too tangled for EM, so allow fewer parents"
             raise TooCostly(f"{cause}: {error}") from None
         if fitted.fit_report is None or not self._table.left_out:
             return fitted
@@ -159,3 +151,33 @@ class Learner:
         fixed = compelled(arcs, constraints.required | ~constraints.allowed.T)
         loose = arcs & ~fixed
         return np.asarray(fixed + (loose | loose.T) / 2)
+
+
+def _with_arguments_of(
+    learner: Callable[_Options, Learner],
+) -> Callable[[Callable[..., Network]], Callable[_Options, Network]]:
+    """Editors, type checkers and `help` then see the options, though they are written once."""
+
+    def documented(function: Any) -> Any:
+        function.__signature__ = inspect.signature(learner).replace(return_annotation=Network)
+        function.__doc__ = (function.__doc__ or "") + (learner.__doc__ or "").partition("\n")[2]
+        return function
+
+    return documented
+
+
+@_with_arguments_of(Learner)
+def learn(cases: Cases, **options: Any) -> Network:
+    """Find a graph for the columns of a table, then fit it. A learned arrow is no proof of a cause.
+
+    >>> from abduce import example, sample
+    >>> log = sample(example("wet-grass"), 2000)
+    >>> learn(log).parents("holmes")
+    ('rain', 'sprinkler')
+    """
+    return Learner(cases, **options).network()
+
+
+def arc_confidence(cases: Cases, resamples: int = 100, **options: Any) -> ArcConfidence:
+    """How often `learn`, with these options, finds each arc in bootstrap resamples of the cases."""
+    return Learner(cases, **options).confidence(resamples)

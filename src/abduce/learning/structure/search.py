@@ -1,12 +1,11 @@
 """A search for a graph, with or without blanks in the cases."""
 
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Literal, get_args
 
 import numpy as np
 
-from abduce.errors import AbduceError, mend
+from abduce.errors import AbduceError, amount, mend
 from abduce.learning.estimates import BDeu
 from abduce.learning.structure.constraints import Constraints
 from abduce.learning.structure.hill_climbing import hill_climb
@@ -22,6 +21,7 @@ from abduce.runtime.arrays import Bools, Ints
 Method = Literal["ordering", "hill-climbing", "tan"]
 METHODS: tuple[Method, ...] = get_args(Method)
 
+_MOST = 1e9
 _EM_ROUNDS = 10
 _EFFORT_A_ROUND = 0.2
 
@@ -41,15 +41,14 @@ class Search:
     ) -> "Search":
         if method not in METHODS:
             raise AbduceError(f"no search {method!r}; {mend(str(method), METHODS)}")
-        for name, amount in (("effort", effort), ("arc_cost", 0 if arc_cost is None else arc_cost)):
-            if not isinstance(amount, Real) or not 0 <= float(amount) <= 1e9:
-                raise AbduceError(f"{name} must be a number from 0 to a billion, not {amount!r}")
+        effort = amount(effort, "the effort", _MOST)
+        arc_cost = None if arc_cost is None else amount(arc_cost, "the cost of an arc", _MOST)
         checked = Score.of(score)
         if method == "tan":
             if checked != Score.of("bic") or arc_cost is not None:
-                raise AbduceError("'tan' takes the likeliest tree, and so no score or arc_cost")
+                raise AbduceError("'tan' takes the likeliest tree, and so no score or cost of arcs")
             checked = Score()
-        return cls(method, checked, float(effort), arc_cost)
+        return cls(method, checked, effort, arc_cost)
 
     def run(self, cases: Ints, constraints: Constraints, random: np.random.Generator) -> Bools:
         """The best graph found: a matrix, true at (child, parent). No case is all blank."""
@@ -69,7 +68,7 @@ class Search:
 
     def _arc_cost(self, variables: int, cases: int) -> float:
         if self.arc_cost is not None:
-            return float(self.arc_cost)
+            return self.arc_cost
         is_default = self.method == "ordering" and self.score.is_penalised
         return cost_against_chance(variables, cases) if is_default else 0.0
 
