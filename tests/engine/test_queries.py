@@ -1,5 +1,6 @@
 """Joints, explanations, posterior samples and completions."""
 
+import itertools
 import math
 
 import numpy as np
@@ -8,7 +9,8 @@ import pytest
 
 import abduce
 from abduce import AbduceError, Engine, Factor, ImpossibleEvidence, Network, NoisyMax, Variable
-from abduce.inference import explanation
+from abduce.inference import completion, explanation
+from abduce.inference.best_first import BestFirst
 
 from support.enumeration import joint_over, joint_weights
 from support.models import YES_NO, random_factor_graph, random_findings, random_network, star
@@ -36,6 +38,13 @@ def assert_best(found, model, findings, names, total, k):
         assert expected[codes] == pytest.approx(entry.probability, rel=1e-10)
 
 
+def always_searching(monkeypatch):
+    run = BestFirst.run
+    monkeypatch.setattr(BestFirst, "run", lambda search, seconds: run(search, math.inf))
+    monkeypatch.setattr(explanation, "_PLANS_BEFORE_SEARCHING", 0)
+    monkeypatch.setattr(completion, "_QUICK_SECONDS_A_FACTOR", 0)
+
+
 def test_joints_match_enumeration():
     for model, findings, names, total in possible_queries(150):
         joint = Engine(model).joint(names, findings)
@@ -47,9 +56,7 @@ def test_joints_match_enumeration():
 @pytest.mark.parametrize("searching", [False, True])
 def test_best_assignments_of_a_subset_match_enumeration(k, searching, monkeypatch):
     if searching:
-        real = explanation.best_first
-        monkeypatch.setattr(explanation, "_SECONDS_BEFORE_SEARCHING", 0)
-        monkeypatch.setattr(explanation, "best_first", lambda *args: real(*args[:-1], math.inf))
+        always_searching(monkeypatch)
     for model, findings, names, total in possible_queries(150):
         found = Engine(model).most_probable(findings, over=names, k=k)
         assert_best(found, model, findings, names, total, k)
@@ -139,8 +146,10 @@ def test_bad_counts():
         engine.sample(-1)
 
 
-@pytest.mark.parametrize("compiled", [False, True])
-def test_completions_are_the_likeliest(compiled):
+@pytest.mark.parametrize(("compiled", "searching"), [(False, False), (True, False), (False, True)])
+def test_completions_are_the_likeliest(compiled, searching, monkeypatch):
+    if searching:
+        always_searching(monkeypatch)
     for seed in range(40):
         network = random_network(seed)
         names = list(network.variables)[:: 1 + seed % 2]
@@ -174,3 +183,19 @@ def test_a_joint_refuses_findings_in_the_place_of_its_variables(method):
 def test_without_findings_an_engine_draws_the_cases_of_sample():
     coffee = abduce.example("coffee")
     assert Engine(coffee).sample(50, seed=3).equals(abduce.sample(coffee, 50, seed=3))
+
+
+def test_findings_that_share_many_causes_match_inclusion_and_exclusion():
+    rng = np.random.default_rng(0)
+    rates, effects = rng.uniform(0.01, 0.05, 150), [f"e{i}" for i in range(8)]
+    strengths = rng.uniform(0.2, 0.9, (8, 150)) * (rng.random((8, 150)) < 0.5)
+    variables = [Variable(f"c{i}", YES_NO, table=[1 - p, p]) for i, p in enumerate(rates)]
+    for name, row in zip(effects, strengths, strict=True):
+        causes = {f"c{i}": row[i] for i in rng.permutation(np.flatnonzero(row))}
+        variables.append(Variable(name, YES_NO, causes, NoisyMax(causes)))
+    engine, findings = Engine(Network(variables), time_limit=1), dict.fromkeys(effects, "yes")
+    total = sum(
+        (-1) ** sum(absent) * np.prod(1 - rates + rates * np.prod(1 - strengths[[*absent]], axis=0))
+        for absent in itertools.product([False, True], repeat=8)
+    )
+    assert math.exp(engine.marginals(findings).log_evidence) == pytest.approx(total, rel=1e-9)

@@ -131,8 +131,10 @@ def _tables(direct: Direct, posteriors: Mapping[int, Floats]) -> Iterator[_Table
             continue
         # A link is linear in its cause's rows, so one that is made from the identity shows how.
         [shows] = replace(table, causes={"": np.eye(len(variable.states))}).links(variable.states)
-        for cause, rows in reversed(dict(table.causes).items()):
+        for _ in table.causes:  # From the last link back to the leak.
             link = product.tensors[position]
+            cause = product.names[link.scope[1]]
+            rows = table.causes[cause]
             chances = link.entries.floats()
             slopes = posteriors[position] / np.where(chances > 0, chances, 1)
             used = rows * np.einsum("bca,bda->cd", slopes, shows)

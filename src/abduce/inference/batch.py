@@ -66,6 +66,12 @@ class Batch:
     def seconds_a_case(self) -> float:
         return self.schedule.seconds / self.width
 
+    def seconds_for(self, cases: int) -> float:
+        """A run of fewer cases than fit still goes through every instruction."""
+        arithmetic = sum(self.schedule.work) * self.schedule.slices
+        runs = -(-cases // self.width)
+        return runs * (self.schedule.seconds - arithmetic) + arithmetic * cases / self.width
+
     @property
     def planning_seconds(self) -> float:
         return planning_seconds(len(self.schedule.plan.problem.scopes))

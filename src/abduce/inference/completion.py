@@ -14,17 +14,24 @@ from abduce.cases.distinct import distinct_cases
 from abduce.errors import ImpossibleEvidence, counted, warn
 from abduce.execution.dense.traceback import heaviest, traced
 from abduce.inference.batch import Batch
-from abduce.inference.direct import Direct
-from abduce.inference.explanation import best_assignments
+from abduce.inference.best_first import BestFirst
+from abduce.inference.direct import Direct, planning_seconds
+from abduce.inference.explanation import best_assignments, eliminating_seconds
 from abduce.inference.reduction import Reduced
 from abduce.inference.rows import with_case
 from abduce.inference.tapes import Tapes
 from abduce.model.evidence import Evidence
 from abduce.model.matching import BLANK
+from abduce.planning.plan import Problem
 from abduce.planning.schedule import forward_schedule
 from abduce.runtime import progress
 from abduce.runtime.arrays import Ints
 from abduce.runtime.files import PathLike
+from abduce.runtime.threads import spans
+
+_QUICK_SECONDS_A_FACTOR = 12e-6
+_CASES_A_SEARCH = 2048
+_ROUNDS_A_SEARCH = 200
 
 
 class Completion:
@@ -77,22 +84,57 @@ def _completions(direct: Direct, tapes: Tapes, given: Sequence[int], codes: Ints
         reduced = Reduced(direct.product, evidence, given)
     except ImpossibleEvidence:  # A Markov network may be zero everywhere.
         return codes
+    filled, problem = codes.copy(), reduced.problem(maximised=given)
+    if problem.has_mixed_order and (seconds := eliminating_seconds(problem)) > _quick(problem):
+        left = _by_search(direct, reduced, given, filled, seconds)
+    else:
+        left = _by_elimination(direct, tapes, reduced, given, filled)
+    for case in left:
+        with suppress(ImpossibleEvidence):
+            findings = with_case(evidence, direct.product.names, given, codes[:, case])
+            [(_, filled[:, case])] = best_assignments(direct, findings, given, 1)
+    return filled
+
+
+def _quick(problem: Problem) -> float:
+    """The seconds of an elimination that is little more than its instructions' overhead."""
+    return _QUICK_SECONDS_A_FACTOR * len(problem.scopes)
+
+
+def _by_search(
+    direct: Direct, reduced: Reduced, given: Sequence[int], codes: Ints, seconds_a_case: float
+) -> list[int]:
+    """Fill the blanks of `codes`, and return the cases that would take too long this way."""
+    left = []
+    for span in spans(codes.shape[1], _CASES_A_SEARCH):
+        part = codes[:, span]
+        search = BestFirst(direct, reduced, given, part, 1)
+        patience = _ROUNDS_A_SEARCH * search.seconds_for(part.shape[1])
+        alone = part.shape[1] * (seconds_a_case + 3 * planning_seconds(len(reduced.factors)))
+        for case, found in enumerate(search.run(min(patience, alone)), span.start):
+            if found is None:
+                left.append(case)
+            elif found:
+                [(_, codes[:, case])] = found
+    return left
+
+
+def _by_elimination(
+    direct: Direct, tapes: Tapes, reduced: Reduced, given: Sequence[int], codes: Ints
+) -> list[int]:
+    """Like `_by_search`."""
     batch = Batch(direct, reduced, given, codes.shape[1], forward_schedule, maximised=given)
-    filled, left = codes.copy(), np.arange(codes.shape[1])
+    left, originals = np.arange(codes.shape[1]), codes.copy()
     if len(given) == len(direct.product.names):  # A tape cannot sum some and maximise others.
         tapes.rent_general(batch.seconds_a_case * codes.shape[1])
         if tapes.general is not None:
-            left = np.flatnonzero(tapes.general.source.most_probable(evidence, filled)[1])
-    remaining = codes[:, left]
-    if batch.beats_single_queries:
+            nothing = Evidence.of(direct.product.model, None)
+            left = np.flatnonzero(tapes.general.source.most_probable(nothing, codes)[1])
+    remaining, is_batched = originals[:, left], batch.beats_single_queries
+    if is_batched:
         _by_batch(batch, given, remaining)
-    else:
-        for case in remaining.T:
-            with suppress(ImpossibleEvidence):
-                findings = with_case(evidence, direct.product.names, given, case)
-                [(_, case[:])] = best_assignments(direct, findings, given, 1)
-    filled[:, left] = remaining
-    return filled
+    codes[:, left] = remaining
+    return [] if is_batched else left.tolist()
 
 
 def _by_batch(batch: Batch, given: Sequence[int], codes: Ints) -> None:

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from types import MappingProxyType
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from abduce.execution.dense.runner import run_slices
 from abduce.execution.dense.traceback import best_paths
-from abduce.inference.best_first import best_first
+from abduce.inference.best_first import BestFirst, Found
 from abduce.inference.direct import Direct, planning_seconds
 from abduce.inference.reduction import Reduced
 from abduce.inference.tapes import Tapes
@@ -19,10 +20,13 @@ from abduce.model.evidence import Evidence
 from abduce.model.matching import BLANK
 from abduce.model.text import printable, probability
 from abduce.planning.fitting import sliced_to_fit
+from abduce.planning.plan import Problem
 from abduce.planning.schedule import Schedule, forward_schedule
+from abduce.planning.search import quick_plan
 from abduce.runtime.arrays import Ints
 
-_SECONDS_BEFORE_SEARCHING = 2.0
+_PLANS_BEFORE_SEARCHING = 20  # The least that a search takes, as a multiple of planning a query.
+_SECONDS_BEFORE_PLANNING = 2.0
 _BYTES_A_STATE = 48  # In an explanation's mapping, and in the arrays that it is read from.
 
 
@@ -103,27 +107,45 @@ def best_assignments(
     held = min(count, problem.size(unknown)) * _BYTES_A_STATE * (len(variables) + 8)
     direct.limits.check_result(held, "ask for fewer explanations")
     direct = direct.beside(held)
+    assignments = []
+    for log_weight, codes in _best(direct, reduced, problem, unknown, count):
+        code_of = dict(zip(unknown, codes.tolist(), strict=True))
+        every = [code_of[v] if v in code_of else reduced.states(v).item() for v in variables]
+        assignments.append((min(0.0, log_weight + reduced.log_scale - log_evidence), every))
+    return assignments
+
+
+def eliminating_seconds(problem: Problem) -> float:
+    """What elimination would take without a search for a good plan."""
+    return forward_schedule(quick_plan(problem)).seconds
+
+
+def _best(
+    direct: Direct, reduced: Reduced, problem: Problem, unknown: Sequence[int], count: int
+) -> Found:
+    """By elimination or by search. Neither's cost bounds the other's, so they take turns."""
     limits = direct.limits
+
+    @cache
+    def search() -> BestFirst:
+        return BestFirst(direct, reduced, unknown, np.full((len(unknown), 1), BLANK), count)
+
+    def searched(rival: float, most: float) -> Found | None:
+        is_slow = rival > _PLANS_BEFORE_SEARCHING * planning_seconds(len(problem.scopes))
+        return search().run(min(rival / 2, most))[0] if is_slow else None
+
+    may_search = problem.has_mixed_order
+    first_seconds = min(_SECONDS_BEFORE_PLANNING, limits.seconds)
+    if may_search and (found := searched(eliminating_seconds(problem), first_seconds)):
+        return found
     whole = forward_schedule(direct.plan(problem))
     schedule = sliced_to_fit(whole, limits.memory, limits.seconds, among=problem.maximised)
-    is_slow = schedule.seconds > _SECONDS_BEFORE_SEARCHING or not limits.allow(schedule)
-    found = None
-    if is_slow and problem.has_mixed_order and unknown:
-        # The search may take as long as elimination would; if it gives up, little is lost.
-        seconds = schedule.seconds if limits.allow(schedule) else limits.seconds
-        found = best_first(direct, evidence, reduced, unknown, count, seconds)
-    if found is None:
-        limits.check(schedule, direct.product.names)
-        everything = _by_elimination(direct, schedule, reduced, unknown, count)
-        found = heapq.nlargest(count, everything, key=lambda entry: entry[0])
-
-    left = [reduced.states(variable).tolist() for variable in variables]
-    assignments = []
-    for log_weight, positions in found:
-        position = dict(zip(unknown, positions.tolist(), strict=True))
-        codes = [states[position.get(v, 0)] for v, states in zip(variables, left, strict=True)]
-        assignments.append((min(0.0, log_weight + reduced.log_scale - log_evidence), codes))
-    return assignments
+    rival = schedule.seconds if limits.allow(schedule) else math.inf
+    if may_search and (found := searched(rival, limits.seconds)):
+        return found
+    limits.check(schedule, direct.product.names)
+    everything = _by_elimination(direct, schedule, reduced, unknown, count)
+    return heapq.nlargest(count, everything, key=lambda entry: entry[0])
 
 
 def _by_elimination(
@@ -135,4 +157,6 @@ def _by_elimination(
         del nodes[:]  # The next slice needs the room.
         for variable, state in fixed.items():
             states[:, unknown.index(variable)] = state
+        for variable, column in zip(unknown, states.T, strict=True):
+            column[:] = reduced.states(variable)[column]
         yield from zip(scores.tolist(), states, strict=True)

@@ -17,6 +17,10 @@ from abduce.runtime.caching import cached_property
 class Product:
     """The model's variables keep their positions. After them come the links of noisy-MAX chains.
 
+    All chains take their causes in the model's order, and their tensors are listed beside those
+    causes. One sweep through them then costs as much as a joint over the effects, however many
+    causes they share. Chains that crossed each other would be far wider.
+
     Attributes:
         names: What messages call each variable. A link goes by the name of its effect.
         is_directed: Whether tensor `i` is the conditional distribution of variable `i`, its last.
@@ -29,6 +33,7 @@ class Product:
         self.sizes = [len(variable.states) for variable in model.variables.values()]
         self.is_directed = isinstance(model, Network)
         self.tensors: dict[int, Tensor] = {}
+        self._places: dict[int, int] = {}  # The cause that each tensor of a chain stands beside.
         if isinstance(model, Network):
             for name in model.topological_order:
                 self._add_conditional(model.variables[name])
@@ -49,7 +54,8 @@ class Product:
         """The tensors that bear on these variables: in a network, the rest sum to one."""
         if not self.is_directed:
             return list(self.tensors)
-        return sorted(graph.reachable(self._parents, variables))
+        found = sorted(graph.reachable(self._parents, variables))
+        return sorted(found, key=lambda at: self._places.get(at, at)) if self._places else found
 
     @cached_property
     def _parents(self) -> dict[int, tuple[int, ...]]:
@@ -64,7 +70,9 @@ class Product:
         chain = [*range(len(self.names), len(self.names) + len(parents)), effect]
         self.names += [variable.name] * len(parents)
         self.sizes += [len(variable.states)] * len(parents)
+        links = dict(zip(parents, variable.table.links(variable.states), strict=True))
         self.tensors[chain[0]] = Tensor.of((chain[0],), variable.table.leak)
-        links = variable.table.links(variable.states)
-        for before, cause, after, link in zip(chain, parents, chain[1:], links, strict=False):
-            self.tensors[after] = Tensor.of((before, cause, after), link)
+        self._places[chain[0]] = min(parents, default=effect)
+        for before, after, cause in zip(chain, chain[1:], sorted(parents), strict=False):
+            self.tensors[after] = Tensor.of((before, cause, after), links[cause])
+            self._places[after] = cause

@@ -110,6 +110,7 @@ class Layout:
     def _add_chain(self, variable: Variable, graver: Ints) -> list[Ints]:
         """Returns, for each link, the entry and the parameter of each of its terms."""
         leak, *causes = self.blocks[variable.name]
+        causes.sort(key=lambda cause: self._number[cause.key])  # Chains that cross are far wider.
         degrees, first = len(graver), len(self.sizes)
         chain = [*range(first, first + len(causes)), self._number[variable.name]]
         self.sizes += [degrees] * len(causes)

@@ -62,6 +62,29 @@ def elimination_order(
     return order
 
 
+def sweep_order(
+    scopes: Sequence[Sequence[int]], sizes: Sequence[int], keep: Collection[int] = ()
+) -> tuple[list[int], float]:
+    """Each variable after its last factor, and log2 of the largest product that this makes.
+
+    That suits a model that is written layer by layer, where a greedy order starts everywhere.
+
+    >>> sweep_order([(0, 1), (1, 2), (0, 3)], sizes=[2, 2, 2, 2])
+    ([1, 2, 0, 3], 3.0)
+    """
+    last = {variable: place for place, scope in enumerate(scopes) for variable in scope}
+    order: list[int] = []
+    met: set[int] = set()
+    width = widest = 0.0
+    for place, scope in enumerate(scopes):
+        width += sum(math.log2(sizes[variable]) for variable in scope if variable not in met)
+        met.update(scope)
+        widest = max(widest, width)
+        order += (finished := [v for v in scope if last[v] == place and v not in keep])
+        width -= sum(math.log2(sizes[variable]) for variable in finished)
+    return order, widest
+
+
 _BLUR = 1.5
 _LOG_UNIT = 2**20  # Logarithms are whole numbers of this unit, so that their sums are exact.
 

@@ -3,12 +3,13 @@
 Time is estimated from the work done and never read off a clock, so plans are reproducible.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from random import Random
 
-from abduce.planning.order import HOPELESS_LOG_SIZE, Heuristic, elimination_order
+from abduce.planning.order import HOPELESS_LOG_SIZE, Heuristic, elimination_order, sweep_order
 from abduce.planning.plan import Plan, Problem
 from abduce.runtime import progress
 
@@ -19,6 +20,7 @@ _HOPELESS = 100  # Times the time limit.
 _PROGRESS = 0.98
 _ANNEALING_FAILURES, _GREEDY_FAILURES = 6, 24  # Tries in a row without progress, to stop at.
 _FIRST_SWEEPS = 200
+_TERMS_WORTH_A_SWEEP = 1000  # For each factor.
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,13 @@ class Stakes:
 
 def quick_plan(problem: Problem) -> Plan:
     """The plan that a search starts from."""
-    return _greedy_plan(problem, "min-fill", None)
+    greedy = _greedy_plan(problem, "min-fill", None)
+    if greedy.terms < _TERMS_WORTH_A_SWEEP * len(problem.scopes) or problem.has_mixed_order:
+        return greedy
+    order, log_widest = sweep_order(problem.scopes, problem.sizes, problem.keep)
+    if log_widest >= min(math.log2(greedy.terms), HOPELESS_LOG_SIZE):
+        return greedy
+    return min(greedy, Plan.from_order(problem, order), key=lambda plan: plan.terms)
 
 
 def best_plan(problem: Problem, stakes: Stakes) -> Plan:

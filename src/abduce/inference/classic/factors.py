@@ -29,12 +29,13 @@ def family_factors(network: Network, name: str) -> list[Factor]:
     rows = math.prod(map(len, family.parents.values()))
     if not isinstance(table, NoisyMax) or rows <= _LARGEST_WRITTEN_OUT:
         return [Factor.of({**family.parents, name: family.states}, Wide.of(network.table(name)))]
-    degrees = [*(_unused(f"{name} before {cause}", network) for cause in family.parents), name]
+    links = dict(zip(family.parents, table.links(family.states), strict=True))
+    causes = sorted(links)  # In one order for all chains, or they would cross and be far wider.
+    degrees = [*(_unused(f"{name} before {cause}", network) for cause in causes), name]
     factors = [Factor({degrees[0]: family.states}, table.leak)]
-    for i, link in enumerate(table.links(family.states)):
-        cause = network.parents(name)[i]
-        axes = {degrees[i]: family.states, cause: family.parents[cause]}
-        factors.append(Factor({**axes, degrees[i + 1]: family.states}, link))
+    for before, cause, after in zip(degrees, causes, degrees[1:], strict=False):
+        axes = {before: family.states, cause: family.parents[cause], after: family.states}
+        factors.append(Factor(axes, links[cause]))
     return factors
 
 
