@@ -9,7 +9,7 @@ import pytest
 
 import abduce
 from abduce import AbduceError, Engine, Factor, ImpossibleEvidence, Network, NoisyMax, Variable
-from abduce.inference import completion, explanation
+from abduce.inference import best_first
 from abduce.inference.best_first import BestFirst
 
 from support.enumeration import joint_over, joint_weights
@@ -41,8 +41,7 @@ def assert_best(found, model, findings, names, total, k):
 def always_searching(monkeypatch):
     run = BestFirst.run
     monkeypatch.setattr(BestFirst, "run", lambda search, seconds: run(search, math.inf))
-    monkeypatch.setattr(explanation, "_PLANS_BEFORE_SEARCHING", 0)
-    monkeypatch.setattr(completion, "_QUICK_SECONDS_A_FACTOR", 0)
+    monkeypatch.setattr(best_first, "_PLANS_A_SEARCH", 0)
 
 
 def test_joints_match_enumeration():

@@ -16,9 +16,10 @@ from typing import NamedTuple
 import numpy as np
 
 from abduce.inference.batch import Batch
-from abduce.inference.direct import Direct
+from abduce.inference.direct import Direct, planning_seconds
 from abduce.inference.reduction import Reduced
 from abduce.model.matching import BLANK
+from abduce.planning.plan import Problem
 from abduce.runtime import progress
 from abduce.runtime.arrays import Floats, Ints
 
@@ -26,6 +27,7 @@ _FEWEST_A_ROUND, _MOST_A_ROUND = 16, 1024
 _ENTRIES_A_CASE = 64  # Maxima wait for sums while nodes stay this small, for a tighter bound.
 _BYTES_A_CANDIDATE = 1000
 _SECONDS_A_CANDIDATE = 20e-6
+_PLANS_A_SEARCH = 20  # The least that a search takes, as a multiple of planning a query.
 _DIGITS = 10  # Bounds that agree this far differ only by rounding.
 
 Found = list[tuple[float, Ints]]
@@ -33,6 +35,11 @@ Found = list[tuple[float, Ints]]
 
 _Options = Iterator[tuple[float, Ints]]
 """Partial assignments with their bounds, which never rise."""
+
+
+def is_worth_a_search(problem: Problem, eliminating_seconds: float) -> bool:
+    least = _PLANS_A_SEARCH * planning_seconds(len(problem.scopes))
+    return problem.has_mixed_order and eliminating_seconds > least
 
 
 class BestFirst:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -14,24 +14,23 @@ from abduce.cases.distinct import distinct_cases
 from abduce.errors import ImpossibleEvidence, counted, warn
 from abduce.execution.dense.traceback import heaviest, traced
 from abduce.inference.batch import Batch
-from abduce.inference.best_first import BestFirst
-from abduce.inference.direct import Direct, planning_seconds
-from abduce.inference.explanation import best_assignments, eliminating_seconds
+from abduce.inference.best_first import BestFirst, is_worth_a_search
+from abduce.inference.direct import Direct
+from abduce.inference.explanation import best_assignments
 from abduce.inference.reduction import Reduced
 from abduce.inference.rows import with_case
 from abduce.inference.tapes import Tapes
 from abduce.model.evidence import Evidence
 from abduce.model.matching import BLANK
-from abduce.planning.plan import Problem
 from abduce.planning.schedule import forward_schedule
+from abduce.planning.search import quick_plan
 from abduce.runtime import progress
-from abduce.runtime.arrays import Ints
+from abduce.runtime.arrays import Bools, Ints
 from abduce.runtime.files import PathLike
 from abduce.runtime.threads import spans
 
-_QUICK_SECONDS_A_FACTOR = 12e-6
 _CASES_A_SEARCH = 2048
-_ROUNDS_A_SEARCH = 200
+_FEWEST_ROUNDS, _MOST_ROUNDS = 4, 200
 
 
 class Completion:
@@ -84,11 +83,12 @@ def _completions(direct: Direct, tapes: Tapes, given: Sequence[int], codes: Ints
         reduced = Reduced(direct.product, evidence, given)
     except ImpossibleEvidence:  # A Markov network may be zero everywhere.
         return codes
-    filled, problem = codes.copy(), reduced.problem(maximised=given)
-    if problem.has_mixed_order and (seconds := eliminating_seconds(problem)) > _quick(problem):
-        left = _by_search(direct, reduced, given, filled, seconds)
-    else:
-        left = _by_elimination(direct, tapes, reduced, given, filled)
+    filled, left = codes.copy(), np.arange(codes.shape[1])
+    for method in (_by_search, partial(_by_elimination, tapes)):
+        if len(left):
+            part = codes[:, left]
+            undone = method(direct, reduced, given, part)
+            filled[:, left], left = part, left[undone]
     for case in left:
         with suppress(ImpossibleEvidence):
             findings = with_case(evidence, direct.product.names, given, codes[:, case])
@@ -96,45 +96,44 @@ def _completions(direct: Direct, tapes: Tapes, given: Sequence[int], codes: Ints
     return filled
 
 
-def _quick(problem: Problem) -> float:
-    """The seconds of an elimination that is little more than its instructions' overhead."""
-    return _QUICK_SECONDS_A_FACTOR * len(problem.scopes)
-
-
-def _by_search(
-    direct: Direct, reduced: Reduced, given: Sequence[int], codes: Ints, seconds_a_case: float
-) -> list[int]:
-    """Fill the blanks of `codes`, and return the cases that would take too long this way."""
-    left = []
+def _by_search(direct: Direct, reduced: Reduced, given: Sequence[int], codes: Ints) -> Bools:
+    """Fill the blanks of `codes`, and say which cases would take too long this way."""
+    problem, undone = reduced.problem(maximised=given), np.ones(codes.shape[1], bool)
+    if not problem.has_mixed_order:
+        return undone
+    eliminating = sum(forward_schedule(quick_plan(problem)).work)
     for span in spans(codes.shape[1], _CASES_A_SEARCH):
-        part = codes[:, span]
-        search = BestFirst(direct, reduced, given, part, 1)
-        patience = _ROUNDS_A_SEARCH * search.seconds_for(part.shape[1])
-        alone = part.shape[1] * (seconds_a_case + 3 * planning_seconds(len(reduced.factors)))
-        for case, found in enumerate(search.run(min(patience, alone)), span.start):
-            if found is None:
-                left.append(case)
-            elif found:
+        cases = span.stop - span.start
+        if not is_worth_a_search(problem, cases * eliminating):
+            break
+        search = BestFirst(direct, reduced, given, codes[:, span], 1)
+        rounds = cases * eliminating / 2 / search.seconds_for(cases)
+        if rounds < _FEWEST_ROUNDS:
+            break
+        seconds = min(rounds, _MOST_ROUNDS) * search.seconds_for(cases)
+        for case, found in enumerate(search.run(seconds), span.start):
+            undone[case] = found is None
+            if found:
                 [(_, codes[:, case])] = found
-    return left
+    return undone
 
 
 def _by_elimination(
-    direct: Direct, tapes: Tapes, reduced: Reduced, given: Sequence[int], codes: Ints
-) -> list[int]:
+    tapes: Tapes, direct: Direct, reduced: Reduced, given: Sequence[int], codes: Ints
+) -> Bools:
     """Like `_by_search`."""
     batch = Batch(direct, reduced, given, codes.shape[1], forward_schedule, maximised=given)
-    left, originals = np.arange(codes.shape[1]), codes.copy()
+    undone, originals = np.ones(codes.shape[1], bool), codes.copy()
     if len(given) == len(direct.product.names):  # A tape cannot sum some and maximise others.
         tapes.rent_general(batch.seconds_a_case * codes.shape[1])
         if tapes.general is not None:
             nothing = Evidence.of(direct.product.model, None)
-            left = np.flatnonzero(tapes.general.source.most_probable(nothing, codes)[1])
-    remaining, is_batched = originals[:, left], batch.beats_single_queries
-    if is_batched:
+            _, undone = tapes.general.source.most_probable(nothing, codes)
+    remaining = originals[:, undone]
+    if is_batched := batch.beats_single_queries:
         _by_batch(batch, given, remaining)
-    codes[:, left] = remaining
-    return [] if is_batched else left.tolist()
+    codes[:, undone] = remaining
+    return undone & (not is_batched)
 
 
 def _by_batch(batch: Batch, given: Sequence[int], codes: Ints) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from abduce.execution.dense.runner import run_slices
 from abduce.execution.dense.traceback import best_paths
-from abduce.inference.best_first import BestFirst, Found
+from abduce.inference.best_first import BestFirst, Found, is_worth_a_search
 from abduce.inference.direct import Direct, planning_seconds
 from abduce.inference.reduction import Reduced
 from abduce.inference.tapes import Tapes
@@ -25,7 +25,6 @@ from abduce.planning.schedule import Schedule, forward_schedule
 from abduce.planning.search import quick_plan
 from abduce.runtime.arrays import Ints
 
-_PLANS_BEFORE_SEARCHING = 20  # The least that a search takes, as a multiple of planning a query.
 _SECONDS_BEFORE_PLANNING = 2.0
 _BYTES_A_STATE = 48  # In an explanation's mapping, and in the arrays that it is read from.
 
@@ -115,11 +114,6 @@ def best_assignments(
     return assignments
 
 
-def eliminating_seconds(problem: Problem) -> float:
-    """What elimination would take without a search for a good plan."""
-    return forward_schedule(quick_plan(problem)).seconds
-
-
 def _best(
     direct: Direct, reduced: Reduced, problem: Problem, unknown: Sequence[int], count: int
 ) -> Found:
@@ -131,17 +125,15 @@ def _best(
         return BestFirst(direct, reduced, unknown, np.full((len(unknown), 1), BLANK), count)
 
     def searched(rival: float, most: float) -> Found | None:
-        is_slow = rival > _PLANS_BEFORE_SEARCHING * planning_seconds(len(problem.scopes))
-        return search().run(min(rival / 2, most))[0] if is_slow else None
+        return search().run(min(rival / 2, most))[0] if is_worth_a_search(problem, rival) else None
 
-    may_search = problem.has_mixed_order
-    first_seconds = min(_SECONDS_BEFORE_PLANNING, limits.seconds)
-    if may_search and (found := searched(eliminating_seconds(problem), first_seconds)):
-        return found
+    if problem.has_mixed_order:
+        unplanned = forward_schedule(quick_plan(problem)).seconds
+        if found := searched(unplanned, min(_SECONDS_BEFORE_PLANNING, limits.seconds)):
+            return found
     whole = forward_schedule(direct.plan(problem))
     schedule = sliced_to_fit(whole, limits.memory, limits.seconds, among=problem.maximised)
-    rival = schedule.seconds if limits.allow(schedule) else math.inf
-    if may_search and (found := searched(rival, limits.seconds)):
+    if found := searched(schedule.seconds if limits.allow(schedule) else math.inf, limits.seconds):
         return found
     limits.check(schedule, direct.product.names)
     everything = _by_elimination(direct, schedule, reduced, unknown, count)

@@ -15,6 +15,7 @@ from abduce.runtime.threads import spans
 _BREADTH = 6
 _ROUNDING = 1e-12
 _UNTHREADED_PRODUCT = 2**18
+_THINNEST_PIECE = 16
 
 
 @dataclass(slots=True, eq=False)
@@ -117,7 +118,9 @@ def _inner(left: Floats, right: Floats) -> Floats:
 
     On a busy machine, waking its threads takes a hundred times as long as such a product.
     """
-    step = max(1, _UNTHREADED_PRODUCT // (len(left) * len(right)))
+    step = _UNTHREADED_PRODUCT // (len(left) * len(right))
+    if step < _THINNEST_PIECE:  # Adding up the pieces would be most of the work.
+        return left @ right.T
     product = np.zeros((len(left), len(right)))
     for span in spans(left.shape[1], step):
         product += left[:, span] @ right[:, span].T

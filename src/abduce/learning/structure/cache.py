@@ -18,7 +18,7 @@ class Cache(NamedTuple):
         tokens: (2, variables): random bits for each as a child and as a parent. A family's key is
             the exclusive or of its members'.
         slots: (a power of two, 2): a key, or 0 if the slot is free, and its row of `scores`.
-        used: One number: the rows of `scores` that are taken.
+        used: Two numbers: the rows of `scores` that are taken, and all that were ever filled.
     """
 
     tokens: Ints
@@ -31,7 +31,7 @@ def empty_cache(count: int, random: np.random.Generator) -> Cache:
     rows = min(_BYTES // (8 * count + 64), count * 2 ** min(count, 12))
     slots = np.zeros((2 ** (2 * rows).bit_length(), 2), np.int64)
     tokens = random.integers(1, 2**63, (2, count))
-    return Cache(tokens, slots, np.empty((rows, count)), np.zeros(1, np.int64))
+    return Cache(tokens, slots, np.empty((rows, count)), np.zeros(2, np.int64))
 
 
 @inlined
@@ -52,4 +52,5 @@ def cached_row(problem: Problem, cache: Cache, families: Ints, row: int, child: 
         slots[slot, 0], slots[slot, 1] = key, cache.used[0]
         score_neighbours(problem, child, parents, cache.scores[cache.used[0]])
         cache.used[0] += 1
+        cache.used[1] += 1
     return int(slots[slot, 1])

@@ -14,6 +14,7 @@ from abduce.runtime.arrays import Bools
 from abduce.runtime.threads import spans
 
 _ROUNDS_A_CALL = 20
+_FRUITLESS_FAMILIES_A_VARIABLE = 200
 
 
 def search_orderings(
@@ -24,10 +25,17 @@ def search_orderings(
     cache, state = empty_cache(count, random), _ordering(problem, start, random)
     # A small graph is soon exhausted, and in a large one each round costs more.
     rounds = math.ceil(effort * max(min(40 * count, 2000), 5 * count))
+    best, scored_by_then = -math.inf, 0
     with progress.task("Searching orderings", rounds) as advance:
         for span in spans(rounds, _ROUNDS_A_CALL):
             improve_ordering(problem, cache, state, span.stop - span.start)
             advance(span.stop - span.start)
+            # Around a variable with many children, one round scores hundreds of families.
+            score, scored = state.scores.diagonal().sum(), int(cache.used[1])
+            if score > best + problem.tolerance:
+                best, scored_by_then = score, scored
+            elif scored - scored_by_then > effort * _FRUITLESS_FAMILIES_A_VARIABLE * count:
+                break
     arcs = np.zeros_like(start)
     for row, (parents, *family) in zip(arcs, state.families.tolist(), strict=False):
         row[family[:parents]] = True
