@@ -133,9 +133,33 @@ def test_extreme_numbers_match_enumeration(path, monkeypatch):
         return path == "own tapes" and key is not None
 
     monkeypatch.setattr(tapes.Tapes, "_worth_buying", worth_buying)
+    monkeypatch.setattr("abduce.inference.compiled.LEAST_TABLES_TO_WIDEN", 1)
     for seed in range(40):
         engine = Engine(extreme_model(seed))
         if path == "general tape":
             engine.compile()
         check_queries(engine, seed)
         check_tables(engine, seed)
+
+
+@pytest.mark.filterwarnings("ignore::abduce.errors.AbduceWarning")
+def test_a_wide_table_is_answered_on_the_tape_however_improbable_its_rows(monkeypatch):
+    rng, names = np.random.default_rng(0), [f"x{i}" for i in range(900)]
+    tables = rng.dirichlet([0.4] * 3, (900, 4))
+    tables[0] = [0.5, 0.5, 0]
+    leaves = [Variable(n, range(3), ["cause"], t) for n, t in zip(names, tables, strict=True)]
+    engine = Engine(Network([Variable("cause", range(4), table=[0.25] * 4), *leaves])).compile()
+    monkeypatch.setattr("abduce.inference.direct.Direct.run", None)
+    codes = rng.integers(3, size=(21, 900))
+    codes[:, 0] = np.arange(21) % 3
+    with np.errstate(divide="ignore"):
+        logs = np.log(0.25) + np.log(tables[np.arange(900), :, codes]).sum(axis=1)
+    totals, possible = log_sum(logs, axis=1), codes[:, 0] < 2
+    expected = np.exp(logs[possible] - totals[possible, None])
+    answers = engine.predict(pl.DataFrame(codes, names, orient="row"), ["cause"]).to_numpy()
+    assert totals.max() < -1000
+    np.testing.assert_allclose(answers[:, -1], totals, rtol=1e-13)
+    np.testing.assert_allclose(answers[possible, :-1], expected, rtol=1e-9, atol=1e-300)
+    single = engine.marginals(dict(zip(names, codes[0].tolist(), strict=True)))
+    assert single.log_evidence == pytest.approx(totals[0], rel=1e-13)
+    assert_close(np.asarray(single["cause"]), expected[0])

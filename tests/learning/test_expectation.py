@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from abduce.execution.tape.counts import CountingTape
 from abduce.inference.expectation import Expectation, Tables, dense
 from abduce.inference.limits import Limits
 
@@ -22,10 +23,13 @@ def e_step(network, complete=(), recorded=None, memory=None, threads=1):
     return step, tables, np.concatenate([network.table(name).ravel() for name in names])
 
 
-@pytest.mark.parametrize("path", ["tape", "dense", "dense by pattern"])
+@pytest.mark.parametrize("path", ["tape", "wide tape", "dense", "dense by pattern"])
 @pytest.mark.parametrize("seed", range(25))
 def test_counts_match_enumeration(seed, path, monkeypatch):
-    if path != "tape":
+    if path == "wide tape":
+        run = CountingTape.run
+        monkeypatch.setattr(CountingTape, "run", lambda *a, **k: run(*a, **k | {"is_wide": True}))
+    elif path != "tape":
         monkeypatch.setattr("abduce.inference.expectation.counts._tape", lambda *_: None)
     if path == "dense by pattern":
         monkeypatch.setattr(dense, "planning_seconds", lambda factors: 0)

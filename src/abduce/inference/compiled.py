@@ -9,7 +9,7 @@ import numpy as np
 
 from abduce.execution.tape.circuit import Circuit, bounds_of
 from abduce.execution.tape.compiler import forward_circuit, tape_of
-from abduce.execution.tape.costs import NODE_COST, SAFE_TOTAL
+from abduce.execution.tape.costs import LEAST_TABLES_TO_WIDEN, NODE_COST, SAFE_TOTAL
 from abduce.execution.tape.kernels import most_probable_cases
 from abduce.execution.tape.tape import Tape
 from abduce.inference.limits import Limits
@@ -32,6 +32,7 @@ _PATIENCE = 3.0
 _TERMS_UNROLLED = 3e7  # To find which of the best plans has the most zeros.
 _MOST_PLANS_UNROLLED = 8
 _TERMS_A_TASK = 2**22
+_NUMBERS_AT_A_TIME = 2**21
 
 
 class Compiled:
@@ -39,7 +40,8 @@ class Compiled:
 
     In a network no node and no derivative exceeds 1, so what underflows is lost from a total far
     above it without effect. Markov networks are scaled to come as near to that as they can. Each
-    answer whose total is not safely large is withheld, for the dense path to give.
+    answer whose total is not safely large is found again in wide numbers, or else withheld for the
+    dense path to give.
     """
 
     def __init__(
@@ -51,14 +53,14 @@ class Compiled:
         self._bounds = bounds_of(self.sizes.values())
         self._first_input = dict(zip(self.sizes, self._bounds.tolist(), strict=False))
         tensors = [product.tensors[position] for position in product.relevant(self.sizes)]
-        self._log_least_term = 0.0
+        self._log_least_entries: list[float] = []
         self.log_scale, log_reach = 0.0, 0.0
         tables = [self._at_most_one(tensor.entries) for tensor in tensors]
         if not product.is_directed:
             log_reach = math.fsum(map(math.log, product.sizes))
-        self.safe_total = math.exp(min(0, _LOG_SAFE_TOTAL + log_reach))
+        self.log_safe_total = _LOG_SAFE_TOTAL + log_reach
         self.circuit: Circuit | None = None
-        if self.safe_total < 1:
+        if self.log_safe_total < 0:
             scopes = [*(tensor.scope for tensor in tensors), *((v,) for v in self.sizes)]
             problem = Problem(product.sizes, scopes)
             self.circuit = self._shortest_circuit(problem, tables, runs)
@@ -93,24 +95,30 @@ class Compiled:
         best, total = np.hstack(
             in_parallel(complete, spans(codes.shape[1], step), self.limits.threads)
         )
-        safe = self.safe_total
+        safe = math.exp(self.log_safe_total)
         return np.log(np.maximum(best, safe) / np.maximum(total, safe)), best <= safe
 
-    @property
+    @cached_property
     def zero_is_exact(self) -> bool:
         """Whether no product of the tables' entries is small enough to underflow."""
-        return self._log_least_term > _LOG_SMALLEST_FLOAT
+        return sum(self._log_least_entries) > _LOG_SMALLEST_FLOAT
+
+    @cached_property
+    def suits_wide_numbers(self) -> bool:
+        """Whether they are worth their kernel, and no table lost anything as plain floats."""
+        logs = self._log_least_entries
+        return len(logs) >= LEAST_TABLES_TO_WIDEN and min(logs) > _LOG_SMALLEST_FLOAT
 
     def _at_most_one(self, entries: Wide) -> Floats:
         """A table as plain floats. A Markov network's is divided by its greatest entry."""
         if self.product.is_directed:
-            self._log_least_term += entries.low * math.log(2)
+            self._log_least_entries.append(entries.low * math.log(2))
             return entries.floats()
         shares, logs = entries.normalised().floats(), entries.log()
         if not shares.any():
             return shares
         self.log_scale += float(logs.max())
-        self._log_least_term += logs.min(where=logs > -np.inf, initial=logs.max()) - logs.max()
+        self._log_least_entries.append(logs[logs > -np.inf].min() - logs.max())
         return np.asarray(shares / shares.max())
 
     def _shortest_circuit(
@@ -139,18 +147,23 @@ class CompiledTape:
         self._for_targets = lru_cache(maxsize=64)(self._runner_and_layout)
 
     def marginals(self, evidence: Evidence, targets: tuple[str, ...]) -> Posterior | None:
-        """The posterior, unless the findings are too improbable for plain floats."""
+        """The posterior, unless the findings are impossible or need the dense path."""
         run, layout = self._for_targets(targets)
         weights, log_scale = self._weights(evidence)
         observed = self._product.numbers(evidence.observed)
         result = run(
             weights, b"".join(map(self.tape.finding, observed, evidence.observed.values()))
         )
-        total = result.item(-1)
-        if not total > self.source.safe_total:
+        if result.item(-1) > self.source.log_safe_total:
+            is_certain = self._product.is_directed and not evidence.variables
+            return Posterior(layout, result, 0.0 if is_certain else result.item(-1) + log_scale)
+        if not self._suits_wide_numbers(evidence):
             return None
-        is_certain = self._product.is_directed and not evidence.variables
-        return Posterior(layout, result, 0.0 if is_certain else math.log(total) + log_scale)
+        numbers, one_case = self._product.numbers(targets), np.empty((0, 1), np.int8)
+        results, _ = self.rows(evidence, (), one_case, numbers, self.source.limits)
+        if results.item(-1) == -math.inf:
+            return None
+        return Posterior(layout, results.ravel(), results.item(-1))
 
     @cached_property
     def quick_marginals(self) -> Callable[[Findings], Posterior | None]:
@@ -160,8 +173,8 @@ class CompiledTape:
         """
         run, layout = self._for_targets(tuple(self._product.number))
         encode, join = self._plain_findings().__getitem__, b"".join
-        ones, safe_total, log_scale = self.tape.ones, self.source.safe_total, self.source.log_scale
-        log, undirected = math.log, not self._product.is_directed
+        log_safe_total, log_scale = self.source.log_safe_total, self.source.log_scale
+        ones, undirected = self.tape.ones, not self._product.is_directed
 
         def marginals(findings: Findings) -> Posterior | None:
             try:
@@ -169,10 +182,10 @@ class CompiledTape:
             except (KeyError, TypeError, AttributeError):
                 return None
             result = run(ones, encoded)
-            total = result.item(-1)
-            if total > safe_total:
+            log_total = result.item(-1)
+            if log_total > log_safe_total:
                 return Posterior(
-                    layout, result, log(total) + log_scale if encoded or undirected else 0.0
+                    layout, result, log_total + log_scale if encoded or undirected else 0.0
                 )
             return None
 
@@ -191,16 +204,26 @@ class CompiledTape:
         for name, code in evidence.observed.items():
             inputs = weights[self.tape.inputs_of(self._product.number[name])]
             inputs[:code] = inputs[code + 1 :] = 0
-        results = self.tape.run_rows(weights, given, codes, targets, limits.threads, limits.memory)
-        totals = results[-1]
-        unsafe = np.flatnonzero(totals <= self.source.safe_total)
+        options = targets, limits.threads, limits.memory
+        results = self.tape.run_rows(weights, given, codes, *options)
+        logs = results[-1]
+        unsafe = np.flatnonzero(logs <= self.source.log_safe_total)
         if self.source.zero_is_exact and not evidence.likelihoods:
-            unsafe = unsafe[totals[unsafe] > 0]
-        with np.errstate(divide="ignore"):
-            np.log(totals, out=totals)
+            unsafe = unsafe[logs[unsafe] > -np.inf]
+        if len(unsafe) and self._suits_wide_numbers(evidence):
+            for span in spans(len(unsafe), 1 + _NUMBERS_AT_A_TIME // len(results)):
+                part = codes[:, unsafe[span]]
+                results[:, unsafe[span]] = self.tape.run_rows(weights, given, part, *options, True)
+            unsafe = unsafe[:0]
         if log_scale:
-            totals += log_scale
+            logs += log_scale
         return results, unsafe
+
+    def _suits_wide_numbers(self, evidence: Evidence) -> bool:
+        """They lose nothing that was not lost before the tape runs."""
+        likelihoods = evidence.likelihoods.values()
+        in_range = all((w[w > 0] / w.max() > SAFE_TOTAL).all() for w in likelihoods)
+        return in_range and self.source.suits_wide_numbers and self.tape.has_whole_constants
 
     def _weights(self, evidence: Evidence) -> tuple[Floats, float]:
         """The likelihoods as inputs of at most 1, and the logarithm of all scaling."""

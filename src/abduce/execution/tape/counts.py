@@ -1,5 +1,7 @@
 """A tape that sums, over many cases, the part that each table entry plays in them."""
 
+import math
+
 import numpy as np
 
 from abduce.execution.tape.assemble import assembled
@@ -7,7 +9,21 @@ from abduce.execution.tape.circuit import Circuit, bounds_of
 from abduce.execution.tape.costs import SAFE_TOTAL
 from abduce.execution.tape.differentiate import with_beliefs
 from abduce.execution.tape.kernels import run_stream
-from abduce.execution.tape.lanes import filled, load, multiply_add, store, where_allowed, zeros
+from abduce.execution.tape.lanes import (
+    Shape,
+    add,
+    converted,
+    filled,
+    load,
+    logarithm,
+    multiply_add,
+    plain,
+    ratio,
+    shape_of,
+    store,
+    where_allowed,
+    zeros,
+)
 from abduce.execution.tape.simplify import simplified
 from abduce.model.matching import BLANK
 from abduce.runtime.arrays import Floats, Ints, aligned_floats
@@ -15,7 +31,6 @@ from abduce.runtime.jit import kernel
 from abduce.runtime.threads import in_parallel, spans
 
 _LANES = 8
-_SHAPE = (0,) * _LANES
 _WORDS_A_TASK = 2**23
 _MOST_TASKS = 64
 
@@ -46,9 +61,19 @@ class CountingTape:
         self._factors[operands < 0] = circuit.constants[~operands[operands < 0]]
 
     def run(
-        self, entries: Floats, codes: Ints, weights: Floats, threads: int, memory: int
+        self,
+        entries: Floats,
+        codes: Ints,
+        weights: Floats,
+        threads: int,
+        memory: int,
+        is_wide: bool = False,
     ) -> tuple[Floats, Floats]:
-        """The expected counts of the cases above `SAFE_TOTAL`, and each case's total."""
+        """The expected counts, and the logarithm of each case's total.
+
+        In plain floats only the cases above `SAFE_TOTAL` are counted. Wide numbers count all, but
+        need every entry to be above it or zero.
+        """
         code, cases = self._code, len(weights)
         padded = -(-cases // _LANES) * _LANES
         inputs = np.full((len(codes), padded), BLANK, codes.dtype)
@@ -57,19 +82,20 @@ class CountingTape:
         shares[:cases] = weights / heaviest
         constants = np.concatenate([code.constants, entries])
         fixed = code.stream, constants, code.outputs[0], self._slots, self._rows, self._bounds
+        words, shape = code.slots * _LANES * (1 + is_wide), shape_of(_LANES, is_wide)
+        least = -math.inf if is_wide else math.log(SAFE_TOTAL)
 
         def run_span(span: slice) -> Floats:
-            work = aligned_floats(code.slots * _LANES)
-            work.reshape(-1, _LANES)[1 : 1 + len(entries)] = entries[:, None]
-            sums = aligned_floats(len(self._slots) * _LANES)
+            work, sums = aligned_floats(words), aligned_floats(len(self._slots) * _LANES)
             sums[:] = 0
-            _sum_derivatives(*fixed, inputs, span.start, span.stop, shares, totals, work, sums)
+            cases = inputs, span.start, span.stop, shares, least, totals
+            _sum_derivatives(*fixed, *cases, work, sums, shape)
             return np.asarray(sums.reshape(-1, _LANES).sum(axis=1))
 
         # The spans do not depend on the threads, and so neither does the order of the additions.
         vectors = padded // _LANES
         tasks = min(_MOST_TASKS, 1 + vectors * len(code.stream) * _LANES // _WORDS_A_TASK)
-        threads = max(1, min(threads, memory // (16 * _LANES * code.slots)))
+        threads = max(1, min(threads, memory // (16 * words)))
         parts = in_parallel(run_span, spans(padded, _LANES * -(-vectors // tasks)), threads)
         sums = np.sum(parts, axis=0)[self._slot_of]
         return entries * self._factors * sums * heaviest, totals[:cases]
@@ -87,23 +113,31 @@ def _sum_derivatives(
     start: int,
     stop: int,
     shares: Floats,
+    least: float,
     totals: Floats,
     work: Floats,
     sums: Floats,
+    shape: Shape,
 ) -> None:
-    """Add up `slots`, each case's values times its share over its total. It uses up `shares`."""
-    zero = zeros(_SHAPE)
-    one = filled(1.0, zero)
+    """Add up `slots`, each case's values times its share over its total. It uses up `shares`.
+
+    The entries are the last of `constants`. `least` and `totals` are logarithms.
+    """
+    zero = zeros(shape)
+    one, floats, entries = filled(1.0, zero), plain(zero), bounds[0] - 1
+    for entry in range(entries):
+        store(work, (1 + entry) * _LANES, filled(constants[entry - entries], zero))
     for case in range(start, stop, _LANES):
         for group in range(len(rows)):
             place = rows[group] * codes.shape[1] + case
             for slot in range(bounds[group], bounds[group + 1]):
                 store(work, slot * _LANES, where_allowed(codes, place, slot - bounds[group], one))
-        run_stream(stream, constants, work, _SHAPE)
-        store(totals, case, load(work, root * _LANES, zero))
+        run_stream(stream, constants, work, shape)
+        total = load(work, root * _LANES, zero)
+        store(totals, case, logarithm(total))
         for lane in range(case, case + _LANES):
-            shares[lane] = shares[lane] / totals[lane] if totals[lane] > SAFE_TOTAL else 0.0
-        scale = load(shares, case, zero)
+            shares[lane] *= totals[lane] > least
+        scale = ratio(converted(load(shares, case, floats), zero), total)
         for at in range(len(slots)):
-            derivative, before = load(work, slots[at] * _LANES, zero), load(sums, at * _LANES, zero)
-            store(sums, at * _LANES, multiply_add(derivative, scale, before))
+            term = plain(multiply_add(load(work, slots[at] * _LANES, zero), scale, zero))
+            store(sums, at * _LANES, add(load(sums, at * _LANES, floats), term))

@@ -7,18 +7,20 @@ import numpy as np
 
 from abduce.execution.tape.lanes import (
     Lanes,
+    Shape,
+    add,
     filled,
     load,
+    logarithm,
     multiply_add,
+    plain,
+    ratio,
     store,
     where_allowed,
     zeros,
 )
 from abduce.runtime.arrays import Floats, Ints
 from abduce.runtime.jit import inlined, kernel
-
-Shape = tuple[int, ...]
-"""A tuple with an item for each lane: its type tells the compiler how wide the vectors are."""
 
 
 @inlined
@@ -97,11 +99,11 @@ def _write_posteriors(
     for group in range(len(bounds) - 1):
         total = zeros(shape)
         for position in range(bounds[group], bounds[group + 1]):
-            total = total + _output(outputs, 1 + position, constants, work, shape)
+            total = add(total, _output(outputs, 1 + position, constants, work, shape))
         for position in range(bounds[group], bounds[group + 1]):
             belief = _output(outputs, 1 + position, constants, work, shape)
-            store(out, first + position * stride, belief / total)
-    store(out, first + bounds[-1] * stride, _output(outputs, 0, constants, work, shape))
+            store(out, first + position * stride, plain(ratio(belief, total)))
+    store(out, first + bounds[-1] * stride, logarithm(_output(outputs, 0, constants, work, shape)))
 
 
 @kernel

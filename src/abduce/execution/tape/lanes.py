@@ -1,41 +1,38 @@
-"""A vector of floats, one for each of several cases, for use inside kernels.
+"""A vector of numbers, one for each of several cases, for use inside kernels.
 
 Numba's vectoriser is unreliable on indexed loads, so these spell the SIMD out. LLVM splits a
 vector that is wider than the machine's. No index is checked.
 """
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic
+
+from abduce.execution.tape.number_types import PlainLanes, WideLanes
 
 Lanes = Any
-"""A value of `LanesType`. It exists only in compiled code."""
+"""A value of one of the `number_types`. It exists only in compiled code."""
+
+Shape = tuple[float, ...]
+"""A tuple with an item for each lane, whose type tells the compiler what numbers to work in."""
 
 _Typed = tuple[Any, Callable[..., Any]]
-_DOUBLE, _INT32 = ir.DoubleType(), ir.IntType(32)
+_INT32 = ir.IntType(32)
 
 
-class LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(name=f"Lanes{width}")
-
-
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, lanes: LanesType) -> None:
-        super().__init__(manager, lanes, ir.VectorType(_DOUBLE, lanes.width))
-
-
-register_model(LanesType)(_LanesModel)
+def shape_of(lanes: int, is_wide: bool = False) -> Shape:
+    return (0.0 if is_wide else 0,) * lanes
 
 
 def _instruction(define: Callable[..., _Typed]) -> Callable[..., Lanes]:
     return intrinsic(define)  # type: ignore[no-any-return]
+
+
+def _applying(method: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda context, builder, signature, args: method(builder, *args)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, pointee: Any) -> Any:
@@ -51,42 +48,57 @@ def _broadcast(builder: Any, scalar: Any, width: int) -> Any:
 
 @_instruction
 def zeros(_: Any, shape: Any) -> _Typed:
-    """A zero for each item of the tuple `shape`, whose length is known when compiling."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return ir.Constant(ir.VectorType(_DOUBLE, len(shape)), None)
-
-    return LanesType(len(shape))(shape), generate
+    kind = (WideLanes if isinstance(shape[0], types.Float) else PlainLanes)(len(shape))
+    return kind(shape), _applying(lambda builder, _: kind.of(builder, kind.floats(0)))
 
 
 @_instruction
 def filled(_: Any, value: Any, like: Any) -> _Typed:
     """`value` in every lane."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _broadcast(builder, args[0], like.width)
+    def generate(builder: Any, scalar: Any, _: Any) -> Any:
+        return like.of(builder, _broadcast(builder, scalar, like.width))
 
-    return like(types.float64, like), generate
+    return like(types.float64, like), _applying(generate)
+
+
+@_instruction
+def converted(_: Any, floats: Any, like: Any) -> _Typed:
+    """Plain floats as the kind of number that `like` is."""
+    return like(floats, like), _applying(lambda builder, given, _: like.of(builder, given))
+
+
+@_instruction
+def plain(_: Any, lanes: Any) -> _Typed:
+    """The nearest plain floats."""
+    return PlainLanes(lanes.width)(lanes), _applying(lanes.plain)
+
+
+@_instruction
+def logarithm(_: Any, lanes: Any) -> _Typed:
+    """Natural logarithms, as plain floats."""
+    return PlainLanes(lanes.width)(lanes), _applying(lanes.log)
 
 
 @_instruction
 def load(_: Any, array: Any, index: Any, like: Any) -> _Typed:
-    """The floats from `index` onwards, counting through a C-ordered array."""
+    """The numbers from number `index` onwards, counting through a C-ordered array."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, array, args[0], args[1], args[2].type)
-        return builder.load(address, align=8)
+        place = builder.mul(args[1], args[1].type(like.words))
+        return builder.load(_address(context, builder, array, args[0], place, like.layout), align=8)
 
     return like(array, types.int64, like), generate
 
 
 @_instruction
 def store(_: Any, array: Any, index: Any, lanes: Any) -> _Typed:
-    """Write the floats from `index` onwards."""
+    """Write the numbers from number `index` onwards."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, array, args[0], args[1], args[2].type)
-        builder.store(args[2], address, align=8)
+        place = builder.mul(args[1], args[1].type(lanes.words))
+        address = _address(context, builder, array, args[0], place, lanes.layout)
+        builder.store(lanes.stored(builder, args[2]), address, align=8)
 
     return types.void(array, types.int64, lanes), generate
 
@@ -102,34 +114,23 @@ def where_allowed(_: Any, codes: Any, index: Any, state: Any, lanes: Any) -> _Ty
         wanted = _broadcast(builder, builder.trunc(args[2], code), lanes.width)
         is_blank = builder.icmp_signed("<", seen, ir.Constant(vector, None))
         allowed = builder.or_(builder.icmp_signed("==", seen, wanted), is_blank)
-        return builder.select(allowed, args[3], ir.Constant(args[3].type, None))
+        return lanes.where(builder, allowed, args[3])
 
     return lanes(codes, types.int64, types.int64, lanes), generate
 
 
 @_instruction
+def add(_: Any, a: Any, b: Any) -> _Typed:
+    return a(a, b), _applying(a.add)
+
+
+@_instruction
 def multiply_add(_: Any, a: Any, b: Any, total: Any) -> _Typed:
     """`a * b + total`, as one instruction where the machine has it."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(args[0].type, [args[0].type] * 3)
-        name = f"llvm.fmuladd.v{a.width}f64"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
-
-    return a(a, b, total), generate
+    return a(a, b, total), _applying(a.multiply_add)
 
 
-def _define_operator(function: Callable[[Any, Any], Any], opcode: str) -> None:
-    @_instruction
-    def apply(_: Any, a: Any, b: Any) -> _Typed:
-        return a(a, b), lambda context, builder, signature, args: getattr(builder, opcode)(*args)
-
-    def choose(a: Any, b: Any) -> Callable[..., Lanes] | None:
-        return (lambda a, b: apply(a, b)) if isinstance(a, LanesType) and a == b else None
-
-    overload(function, strict=False)(choose)
-
-
-_define_operator(operator.add, "fadd")
-_define_operator(operator.mul, "fmul")
-_define_operator(operator.truediv, "fdiv")
+@_instruction
+def ratio(_: Any, a: Any, b: Any) -> _Typed:
+    """`a / b`, or zero where `b` is."""
+    return a(a, b), _applying(a.ratio)

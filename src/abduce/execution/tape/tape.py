@@ -8,7 +8,9 @@ import numpy as np
 
 from abduce.execution.tape.assemble import Code
 from abduce.execution.tape.circuit import bounds_of
+from abduce.execution.tape.costs import SAFE_TOTAL
 from abduce.execution.tape.kernels import run_case, run_cases
+from abduce.execution.tape.lanes import shape_of
 from abduce.model.matching import BLANK
 from abduce.runtime import progress
 from abduce.runtime.arrays import Floats, Ints, aligned_floats
@@ -26,7 +28,7 @@ _SECONDS_A_TASK = 0.002
 class Tape:
     """Takes a weight for each state of the `given` variables to the posteriors of the `targets`.
 
-    A result has each target's probabilities, and then the total weight.
+    A result has each target's probabilities, and then the logarithm of the total weight.
     """
 
     def __init__(self, code: Code, given: dict[int, int], targets: dict[int, int]) -> None:
@@ -53,6 +55,12 @@ class Tape:
     def seconds_a_row(self) -> float:
         """About what each of many cases takes."""
         return self.seconds_a_case / _SPEED_UP_OF_LANES
+
+    @cached_property
+    def has_whole_constants(self) -> bool:
+        """Whether nothing underflowed in folding them, which multiplied only these in pairs."""
+        constants = self._code.constants
+        return bool(constants.min(where=constants > 0, initial=1) ** 2 > SAFE_TOTAL)
 
     @cached_property
     def ones(self) -> Floats:
@@ -98,11 +106,12 @@ class Tape:
         targets: Sequence[int],
         threads: int,
         memory: int,
+        is_wide: bool = False,
     ) -> Floats:
         """A column of results for each column of `codes`, which has a row for each of `given`."""
-        cases, slots = codes.shape[1], self.slots
-        lanes = _LANES if 8 * _LANES * slots <= memory else 1
-        threads = max(1, min(threads, memory // (8 * lanes * slots)))
+        cases, words = codes.shape[1], self.slots * (1 + is_wide)
+        lanes = _LANES if 8 * _LANES * words <= memory else 1
+        threads = max(1, min(threads, memory // (8 * lanes * words)))
         # Rows an odd number of cache lines apart do not evict each other.
         padded = (-(-cases // _LANES) | 1) * _LANES
         # The variables that have no findings share a last row of blanks.
@@ -120,8 +129,8 @@ class Tape:
             try:
                 work = workspaces.pop()
             except IndexError:
-                work = aligned_floats(slots * lanes)
-            shape = (0,) * lanes
+                work = aligned_floats(words * lanes)
+            shape = shape_of(lanes, is_wide)
             run_cases(*fixed, *findings, span.start, span.stop, work, out, shape)
             workspaces.append(work)
             advance(span.stop - span.start)

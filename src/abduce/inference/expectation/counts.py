@@ -2,11 +2,17 @@
 
 import math
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 
 from abduce.execution.tape.compiler import forward_circuit
-from abduce.execution.tape.costs import COMPILING_SECONDS_A_TERM, NODE_COST, SAFE_TOTAL
+from abduce.execution.tape.costs import (
+    COMPILING_SECONDS_A_TERM,
+    LEAST_TABLES_TO_WIDEN,
+    NODE_COST,
+    SAFE_TOTAL,
+)
 from abduce.execution.tape.counts import CountingTape
 from abduce.inference.direct import planning_seconds
 from abduce.inference.expectation.dense import DenseCounts
@@ -66,15 +72,14 @@ class Expectation:
         """
         if self._tape is None:
             return self._dense.counts(entries, codes, weights)
-        limits = self._limits
-        counts, totals = self._tape.run(entries, codes, weights, limits.threads, limits.memory)
-        unsafe = np.flatnonzero(totals <= SAFE_TOTAL)
-        with np.errstate(divide="ignore"):
-            log_evidence = np.log(totals)
+        run = partial(self._tape.run, threads=self._limits.threads, memory=self._limits.memory)
+        counts, log_evidence = run(entries, codes, weights)
+        unsafe = np.flatnonzero(log_evidence <= math.log(SAFE_TOTAL))
         if len(unsafe) and not self._zero_is_exact(entries):
-            more, log_evidence[unsafe] = self._dense.counts(
-                entries, codes[:, unsafe], weights[unsafe]
-            )
+            fits_tape = entries.min(where=entries > 0, initial=1) > SAFE_TOTAL
+            is_wide = fits_tape and len(self._starts) >= LEAST_TABLES_TO_WIDEN
+            again = partial(run, is_wide=True) if is_wide else self._dense.counts
+            more, log_evidence[unsafe] = again(entries, codes[:, unsafe], weights[unsafe])
             counts += more
         return counts, log_evidence
 
