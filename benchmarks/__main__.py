@@ -20,6 +20,7 @@ SUITES = [
     "page",
     "uai",
     "scaling",
+    "features",
     "roofline",
 ]
 

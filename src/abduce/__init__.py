@@ -4,9 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from abduce.diagnosis import Diagnosis as Diagnosis
     from abduce.diagnosis import diagnose as diagnose
     from abduce.diagnosis.case import Case as Case
+    from abduce.diagnosis.evaluation import Evaluation as Evaluation
     from abduce.diagnosis.evaluation import evaluate as evaluate
+    from abduce.diagnosis.repair import RepairPlan as RepairPlan
+    from abduce.diagnosis.repair import after_repairs as after_repairs
+    from abduce.drawing import calibration_plot as calibration_plot
+    from abduce.drawing import confusion_plot as confusion_plot
     from abduce.drawing import draw as draw
     from abduce.errors import AbduceError as AbduceError
     from abduce.errors import AbduceWarning as AbduceWarning
@@ -14,6 +20,7 @@ if TYPE_CHECKING:
     from abduce.errors import TooCostly as TooCostly
     from abduce.examples import example as example
     from abduce.formats import load as load
+    from abduce.formats import load_findings as load_findings
     from abduce.formats import save as save
     from abduce.inference.approximate.loopy import LoopyPropagation as LoopyPropagation
     from abduce.inference.approximate.weighting import LikelihoodWeighting as LikelihoodWeighting
@@ -28,10 +35,12 @@ if TYPE_CHECKING:
     from abduce.learning import BDeu as BDeu
     from abduce.learning import Expert as Expert
     from abduce.learning import fit as fit
+    from abduce.learning.classifier import NetworkClassifier as NetworkClassifier
     from abduce.learning.structure import arc_confidence as arc_confidence
     from abduce.learning.structure import learn as learn
     from abduce.model.factor import Factor as Factor
     from abduce.model.factor_graph import FactorGraph as FactorGraph
+    from abduce.model.fit_report import FitReport as FitReport
     from abduce.model.network import Network as Network
     from abduce.model.noisy_max import NoisyMax as NoisyMax
     from abduce.model.variable import Variable as Variable
@@ -42,23 +51,31 @@ _HOMES = {
     "AbduceWarning": "errors",
     "BDeu": "learning",
     "Case": "diagnosis.case",
+    "Diagnosis": "diagnosis",
     "Engine": "inference.engine",
+    "Evaluation": "diagnosis.evaluation",
     "Expert": "learning",
     "Explanation": "inference.explanation",
     "Factor": "model.factor",
     "FactorGraph": "model.factor_graph",
+    "FitReport": "model.fit_report",
     "ImpossibleEvidence": "errors",
     "LikelihoodWeighting": "inference.approximate.weighting",
     "LoopyPropagation": "inference.approximate.loopy",
     "Network": "model.network",
+    "NetworkClassifier": "learning.classifier",
     "NoisyMax": "model.noisy_max",
     "Pearl": "inference.classic.pearl",
     "Posterior": "inference.posterior",
+    "RepairPlan": "diagnosis.repair",
     "SumProduct": "inference.classic.sum_product",
     "TooCostly": "errors",
     "Variable": "model.variable",
     "VariableElimination": "inference.classic.elimination",
+    "after_repairs": "diagnosis.repair",
     "arc_confidence": "learning.structure",
+    "calibration_plot": "drawing",
+    "confusion_plot": "drawing",
     "diagnose": "diagnosis",
     "draw": "drawing",
     "evaluate": "diagnosis.evaluation",
@@ -66,12 +83,13 @@ _HOMES = {
     "fit": "learning",
     "learn": "learning.structure",
     "load": "formats",
+    "load_findings": "formats",
     "sample": "inference.sampling",
     "save": "formats",
     "variable_elimination": "inference.classic.arrays",
 }
 
-__all__ = list(_HOMES)
+__all__ = [name for name in _HOMES if name != "NetworkClassifier"]  # That one needs an extra.
 
 
 def __getattr__(name: str) -> object:

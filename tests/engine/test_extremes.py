@@ -6,6 +6,7 @@ import pytest
 
 from abduce import Engine, Factor, FactorGraph, ImpossibleEvidence, Network, NoisyMax, Variable
 from abduce.inference import tapes
+from abduce.model.space import code_of
 
 from support.models import random_factor_graph, random_findings, random_network, random_rows
 
@@ -93,7 +94,7 @@ def check_queries(engine, seed):
         best = engine.most_probable(findings, chosen, k)
         table = over(model, logs, list(best[0].assignment))
         expected = np.sort(table[table > -np.inf])[::-1][:k]
-        own = [table[tuple(model.state_code(*p) for p in e.assignment.items())] for e in best]
+        own = [table[tuple(code_of(model, *p) for p in e.assignment.items())] for e in best]
         np.testing.assert_allclose(
             [own, [e.log_probability for e in best]], [expected] * 2, 0, 1e-9
         )
@@ -123,7 +124,9 @@ def check_tables(engine, seed):
             answer[:-1], [p for t in targets for p in np.exp(over(model, logs, [t]) - total)]
         )
         table = over(model, logs, given)
-        assert table[tuple(map(model.state_code, given, full))] == pytest.approx(table.max())
+        assert table[
+            tuple(code_of(model, *pair) for pair in zip(given, full, strict=True))
+        ] == pytest.approx(table.max())
 
 
 @pytest.mark.filterwarnings("ignore::abduce.errors.AbduceWarning")

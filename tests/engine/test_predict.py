@@ -10,7 +10,7 @@ import pytest
 
 import abduce
 from abduce import AbduceError, AbduceWarning, Engine, Network, TooCostly, Variable
-from abduce.inference import tapes
+from abduce.inference import cutting, tapes
 from abduce.inference.batch import Batch
 
 from support.enumeration import joint_over, joint_weights
@@ -161,3 +161,27 @@ def test_tables_can_be_answered_after_a_fork(coffee, tmp_path):
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+@pytest.mark.filterwarnings("ignore::abduce.errors.AbduceWarning")
+@pytest.mark.parametrize("path", ["arrays", "tape", "singly"])
+def test_cutting_at_complete_columns_changes_no_answer(path, monkeypatch):
+    monkeypatch.setattr(cutting, "_PLANS_A_CUT", 0)
+    monkeypatch.setattr(cutting, "_LEAST_SAVING", 0)
+    monkeypatch.setattr(tapes.Tapes, "_worth_buying", lambda *_: path == "tape")
+    monkeypatch.setattr(Batch, "beats_single_queries", path != "singly")
+    for seed in range(25):
+        network, rng = random_network(seed), np.random.default_rng(seed)
+        names = list(network.variables)
+        cells = {
+            name: rng.choice([*network.states(name), *[None] * (place % 3 == 2)], 16).tolist()
+            for place, name in enumerate(rng.permutation(names).tolist()[: 1 + seed % 6])
+        }
+        cases = pl.DataFrame(cells, dict.fromkeys(cells, pl.String))
+        answers = Engine(network).predict(cases, given=list(cells))
+        for case, (*found, log_evidence) in zip(cases.to_dicts(), answers.rows(), strict=True):
+            seen = {name: state for name, state in case.items() if state is not None}
+            weights = [joint_over(network, [name], seen) for name in names]
+            assert np.exp(log_evidence) == pytest.approx(weights[0].sum(), rel=1e-10, abs=0)
+            if weights[0].any():
+                assert found == pytest.approx(np.concatenate(weights) / weights[0].sum())

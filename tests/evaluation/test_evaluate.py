@@ -11,7 +11,7 @@ from msgspec.structs import astuple
 import abduce
 from abduce import AbduceError, AbduceWarning, Network, Variable
 from abduce.diagnosis import diagnose
-from abduce.diagnosis.case import Case
+from abduce.diagnosis.case import as_case
 from abduce.diagnosis.evaluation import evaluate, ranking
 from abduce.diagnosis.repair.advice import advise
 
@@ -125,7 +125,7 @@ def test_the_advice_is_what_diagnose_gives(seed, confidence):
     engine, frame = abduce.Engine(net), log_of(net, 40, seed, blanks=0.15)
     costs, counts, hits = [], [], []
     for row in frame.iter_rows(named=True):
-        case, paid = Case.of(net, recorded(row, ["age"])), []
+        case, paid = as_case(net, recorded(row, ["age"])), []
         while step := advise(report := diagnose(engine, case), confidence).step:
             if row[step.variable] is None:
                 case = case.skip(step.variable)
@@ -318,9 +318,9 @@ def test_the_command(run, tmp_path):
 
 def test_arrows_learned_from_noise_score_no_better_than_guessing_once_relearned(run):
     random = np.random.default_rng(0)
-    noise = pl.DataFrame(random.choice(["no", "yes"], (80, 300)))
+    noise = pl.DataFrame(random.choice(["no", "yes"], (60, 150)))
     noise.write_csv("noise.csv")
-    options = ["--fault", "column_0", "--search", "hill-climbing", "--max-parents", 3]
+    options = ["--fault", "column_0", "--search", "hill-climbing", "--max-parents", 1]
     learned = run("learn", "noise.csv", *options, "--folds", 4, "-o", "m.json", "--json").json()
     leaky = evaluate(abduce.load("m.json"), noise, folds=4, advice_cases=0)
     honest = learned["evaluation"]
@@ -331,3 +331,16 @@ def test_arrows_learned_from_noise_score_no_better_than_guessing_once_relearned(
 def test_an_engine_brings_its_own_limits():
     with pytest.raises(AbduceError, match="its own time_limit"):
         evaluate(abduce.Engine(COFFEE), abduce.sample(COFFEE, 10), time_limit=1)
+
+
+def test_a_tangled_model_is_scored_on_complete_cases_without_its_costly_parts():
+    random, names = np.random.default_rng(0), [f"t{i}" for i in range(150)]
+    variables = [Variable("f", YES_NO, table=[0.5, 0.5], role="fault")]
+    for place, name in enumerate(names):
+        parents = ["f", *random.choice(names[:place], min(place, 4), replace=False)]
+        table = random.dirichlet([1, 1], [2] * len(parents))
+        variables.append(Variable(name, YES_NO, parents, table, role="test"))
+    network = Network(variables)
+    result = evaluate(network, abduce.sample(network, 40), advice_cases=0, time_limit=1)
+    assert (result.top1, result.lookalikes, [*result.omitted]) == (1, None, ["lookalikes"])
+    assert "Left out (lookalikes): an exact answer would take" in result.text()

@@ -7,7 +7,7 @@ import pytest
 
 from abduce import AbduceError, Engine, Network, NoisyMax, Variable, example
 from abduce.diagnosis.case import Case
-from abduce.diagnosis.repair import present
+from abduce.diagnosis.repair import after_repairs
 
 from support.models import YES_NO, random_network
 
@@ -78,12 +78,12 @@ def test_a_token_that_is_cut_short_is_refused():
 )
 def test_histories_against_the_rules_are_refused(case, message):
     with pytest.raises(AbduceError, match=message):
-        present(Engine(example("coffee")), case)
+        after_repairs(Engine(example("coffee")), case)
 
 
 def test_without_repairs_the_engine_is_reused():
     engine = Engine(example("coffee"))
-    assert present(engine, Case().observe("TA", False).skip("vp")) == (engine, {"ta": "no"})
+    assert after_repairs(engine, Case().observe("TA", False).skip("vp")) == (engine, {"ta": "no"})
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -101,7 +101,7 @@ def test_the_present_machine_matches_filtering_by_enumeration(seed, Rules):  # n
         history, _ = sequels[rng.integers(len(sequels))]
         name, state = history[-1]
         case = case.repair(name) if state is None else case.observe(name, state)
-    now, findings = present(Engine(network), case)
+    now, findings = after_repairs(Engine(network), case)
     posterior, weights = now.marginals(findings), rules.weights(history)
     assert posterior.log_evidence == pytest.approx(np.log(weights.sum()))
     for name, axis in rules.axis.items():
@@ -114,6 +114,6 @@ def test_a_noisy_or_is_redrawn_and_names_do_not_clash():
     symptom = Variable("s", YES_NO, ["b", "a"], NoisyMax({"a": 0.9, "b": 0.5}))
     namesake = Variable("s before repairing a", YES_NO, table=[0.5, 0.5])
     engine = Engine(Network([*faults, symptom, namesake]))
-    now, findings = present(engine, Case().observe("s", "yes").repair("a"))
+    now, findings = after_repairs(engine, Case().observe("s", "yes").repair("a"))
     still_b = (0.5 + 0.95) / (0.5 + 0.95 + 0.9)
     assert now.marginals(findings)["s"]["yes"] == pytest.approx(0.5 * still_b)

@@ -185,7 +185,7 @@ def test_the_command_writes_the_model_that_the_library_learns(run):
     [
         (["--require", "leak-"], "in quotes"),
         (["--bins", "many"], "--bins takes"),
-        (["--bins", "3", "--bins", "bar=2"], "either once"),
+        (["--bins", "bar=3", "--bins", "bar=2"], "given twice for bar"),
         (["--fault", "id"], "left out as identifiers"),
     ],
 )
@@ -206,3 +206,14 @@ def test_real_tables_with_blanks(name, target, rows):
     assert {"vote": "physician-fee-freeze", "soybean": "leafspot-size"}[name] in (
         network.markov_blanket(target)
     )
+
+
+def test_an_option_for_all_columns_goes_with_exceptions_by_name(run):
+    pl.DataFrame({"a": ["y", "", "n"] * 9, "b": ["", "y", "y"] * 9}).write_csv("log.csv")
+    options = ["--blank", "n", "--blank", "a=y", "--prior", 0, "--prior", "b=27", "-o", "m.toml"]
+    for command in (["learn", "log.csv", "--max-parents", 0], ["fit", "m.toml", "log.csv"]):
+        assert run(*command, *options).status == 0
+        learned = abduce.load("m.toml")
+        assert [*learned.table("a"), *learned.table("b")] == pytest.approx(
+            [1 / 3, 2 / 3, 4 / 9, 5 / 9]
+        )

@@ -88,7 +88,7 @@ def test_a_diagnosis_by_keyboard(visit, examples):
 
 def test_following_the_repair_plan_to_the_cure(visit, examples):
     page = visit("#model=coffee&service=150")
-    page.get_by_label("Complaint").select_option("Espresso is hot and tasty: no")
+    page.get_by_label("Symptom").select_option("Espresso is hot and tasty: no")
     plan = plan_repairs(abduce.Engine(examples["coffee"]), Case().observe("ta", "no"), "ta", 150)
     expect(page.locator(".total strong")).to_have_text(f"{round(plan.expected_cost, 2):g}")
     page.goto(page.url.replace(case_of(page).to_token(), DEAD_PUMP_SEEN.to_token()))
@@ -97,7 +97,7 @@ def test_following_the_repair_plan_to_the_cure(visit, examples):
     expect(page.locator(".faults li", has_text="Pump dead").last).to_contain_text("repaired0%")
     page.get_by_label("Another test").select_option("ta")
     press(page, "yes")
-    expect(page.locator(".asked")).to_have_text("The complaint is cured")
+    expect(page.locator(".asked")).to_have_text("The symptom is cured")
     assert case_of(page) == DEAD_PUMP_SEEN.repair("dp").observe("ta", "yes")
 
 

@@ -10,7 +10,7 @@ from abduce.cases.headers import HeaderMatcher
 from abduce.cases.values import BadCell, indexed
 from abduce.errors import AbduceError, listing, mend
 from abduce.model.matching import BLANK, folded, is_blank
-from abduce.model.space import StateSpace
+from abduce.model.space import StateSpace, code_of
 from abduce.model.variable import Variable
 from abduce.runtime.arrays import Ints
 
@@ -74,7 +74,7 @@ class FaultColumn:
         if not state and len(faulty) > 1:
             choices = listing(f"{name}={state}" for state in faulty)
             raise AbduceError(f"{name} has several faulty states; write one of {choices}")
-        return name, self._space.state_code(name, state or faulty[0])
+        return name, code_of(self._space, name, state or faulty[0])
 
 
 def _healthy_code(fault: Variable) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,8 @@ from abduce.model.variable import Variable
 from abduce.runtime import progress
 from abduce.runtime.arrays import Floats, Ints
 
-Blanks = Mapping[str, object] | str | None
-"""What a blank means: in some columns by name, or in all of them. None is "not observed"."""
+Blanks = Mapping[Any, object] | str | None
+"""What a blank means: in all columns, or by name, with `...` for the rest. None: not observed."""
 
 _NOT_OBSERVED = frozenset({"not observed", "not-observed", "unobserved"})
 
@@ -55,12 +55,13 @@ class Log:
     def of(
         cls, space: StateSpace, weight: str | None, fault_column: str | None, blanks: Blanks
     ) -> "Log":
-        if not isinstance(blanks, Mapping):
-            stated = [] if blanks is None else [blanks]
-            every = {name: meaning for name in space.variables for meaning in stated}
-            return cls(space, weight, fault_column, every, stated)
-        matcher, meanings, fault_blank = HeaderMatcher(space), {}, []
-        for column, meaning in blanks.items():
+        named = (
+            dict(blanks) if isinstance(blanks, Mapping) else {} if blanks is None else {...: blanks}
+        )
+        fault_blank = [named.pop(...)] if ... in named else []
+        meanings = {name: meaning for meaning in fault_blank for name in space.variables}
+        matcher = HeaderMatcher(space)
+        for column, meaning in named.items():
             if fault_column is not None and folded(str(column)) == folded(str(fault_column)):
                 fault_blank = [meaning]
             elif (name := matcher.variable(str(column))) is not None:

@@ -67,6 +67,26 @@ Blanks = Annotated[
         "more.",
     ),
 ]
+Priors = Annotated[
+    list[str] | None,
+    Option(
+        metavar="[V=]N",
+        help="The pseudo-count of every cell; or V=N for one variable, V=9,1 by state, or "
+        "V=9,1/1,9 row by row. Repeat for more. [default: 1]",
+    ),
+]
+BDeu = Annotated[float | None, Option(metavar="N", help="A prior of N cases for each table.")]
+Expert = Annotated[
+    float | None,
+    Option(metavar="N", help="The model's tables as the prior, each row worth N cases."),
+]
+Faults = Annotated[
+    list[str] | None,
+    Option(metavar="V[=STATES]", help="A fault; STATES is a,b or all. Repeat for more."),
+]
+ObserveCosts = Annotated[
+    list[str] | None, Option(metavar="V=PRICE", help="The price of observing V. Repeat for more.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Seed = Annotated[int, Option(metavar="N", help="The seed of the random numbers.")]
 Memory = Annotated[
@@ -182,10 +202,10 @@ def findings_in(texts: Sequence[str] | None, space: "StateSpace") -> dict[str, A
     return findings
 
 
-def names_in(texts: Sequence[str] | None, space: "StateSpace") -> list[str] | None:
+def names_in(texts: Sequence[str] | None, space: "StateSpace | None") -> list[str] | None:
     """The names in a repeated option, each use of which may list several with commas."""
-    if not texts:
-        return None
-    return [
-        name for text in texts for name in ([text] if text in space.variables else text.split(","))
+    known = space.variables if space else {}
+    names = [
+        name for text in texts or () for name in ([text] if text in known else text.split(","))
     ]
+    return names or None

@@ -22,12 +22,9 @@ if TYPE_CHECKING:
 def diagnose(
     model: arguments.ModelPath,
     findings: arguments.FindingTexts = None,
-    fault: Annotated[
-        Texts,
-        option("V[=STATES]", "A fault, in place of the model's. STATES: a,b or all."),
-    ] = None,
+    fault: arguments.Faults = None,
     test: Annotated[Texts, option("V", "A test, in place of the model's.")] = None,
-    observe_cost: Annotated[Texts, option("V=PRICE", "The price of observing V.")] = None,
+    observe_cost: arguments.ObserveCosts = None,
     repair_cost: Annotated[Texts, option("V=PRICE", "The price of repairing V.")] = None,
     focus: Annotated[Texts, option("V", "Rank the tests for this fault only.")] = None,
     symptom: Annotated[str | None, option("V[=STATE]", "Plan the repairs that cure it.")] = None,
@@ -60,12 +57,12 @@ def diagnose(
 ) -> None:
     """Ranked faults, explanations, next tests and a repair plan.
 
-    Options that name a variable can be repeated.
+    Options that name a variable can be repeated. Roles and prices take the place of the model's.
 
     Example: abduce diagnose coffee hp=no ta=no --why dp
     """
     from abduce import diagnosis
-    from abduce.diagnosis.case import Case
+    from abduce.diagnosis.case import Case, as_case
     from abduce.diagnosis.repair.history import resumed
 
     if confidence is not None and not interactive:
@@ -93,7 +90,7 @@ def diagnose(
             # A dialogue is resumed by the command that began it, and asks for what is current.
             known = resumed(network, saved, seen, are_current=not interactive)
     if interactive:
-        report = interact(engine, Case.of(network, known), options, case, confidence)
+        report = interact(engine, as_case(network, known), options, case, confidence)
     else:
         report = diagnosis.diagnose(engine, known, **options)
     _print(report, *asked, top, as_json)

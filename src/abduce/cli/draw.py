@@ -41,21 +41,19 @@ def draw(
     Example: abduce draw coffee hp=no ta=no -o coffee.svg
     """
     from abduce import drawing
-    from abduce.drawing.layout import neighbourhood
 
     if output != "-":
         arguments.check_picture_output(output, is_graph=True)
     elif as_json:
         raise AbduceError("--json takes standard output, so the picture needs a file")
-    if steps and not only:
-        raise AbduceError("--steps counts from some variables; name them with --only")
     loaded = arguments.model_at(model, do)
     evidence, named = arguments.findings_in(findings, loaded), arguments.names_in(only, loaded)
     has_limits = arguments.options_given(memory=memory, threads=threads, time_limit=time_limit)
     picture = drawing.draw(
         arguments.engine_for(loaded, memory, threads, time_limit) if has_limits else loaded,
         evidence,
-        only=None if named is None else neighbourhood(loaded, named, steps),
+        only=named,
+        steps=steps,
         states=states,
         positions=positions,
     )

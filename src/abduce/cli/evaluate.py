@@ -12,19 +12,17 @@ from abduce.errors import AbduceError
 def evaluate(
     model: arguments.ModelPath,
     cases: arguments.CasesPath,
-    fault: Annotated[Texts, option("V[=STATES]", "A fault, as for diagnose.")] = None,
+    fault: arguments.Faults = None,
     test: Annotated[Texts, option("V", "Use only these tests. Repeat for more.")] = None,
-    observe_cost: Annotated[Texts, option("V=PRICE", "The price of observing V.")] = None,
+    observe_cost: arguments.ObserveCosts = None,
     weight: arguments.Weight = None,
     blank: arguments.Blanks = None,
     fault_column: arguments.FaultColumn = None,
     folds: Annotated[int | None, option("K", "Cross-validate, refitting K times.")] = None,
-    prior: Annotated[Texts, option("[V=]N", "--folds: the pseudo-counts, as for fit.")] = None,
-    bdeu: Annotated[float | None, option("N", "--folds: a prior of N cases a table.")] = None,
-    expert: Annotated[
-        float | None, option("N", "--folds: the model's tables as a prior of N cases a row.")
-    ] = None,
-    fixed: Annotated[Texts, option("V", "--folds: keep this variable's table.")] = None,
+    prior: arguments.Priors = None,
+    bdeu: arguments.BDeu = None,
+    expert: arguments.Expert = None,
+    fixed: Annotated[Texts, option("V", "Keep this variable's table.")] = None,
     confidence: Annotated[
         float | None, option("P", "Stop testing once a fault is this likely. [default: 0.95]")
     ] = None,
@@ -43,6 +41,8 @@ def evaluate(
 ) -> None:
     """Replay past cases with their faults withheld, and score the diagnoses.
 
+    The priors and --fixed are for the fits of --folds.
+
     Example: abduce evaluate coffee repairs.csv --folds 5 --confusion confusion.svg
     """
     from abduce.diagnosis import evaluation
@@ -55,16 +55,15 @@ def evaluate(
     if plots and calibration == confusion:
         raise AbduceError("--calibration and --confusion each need a file of their own")
     network = arguments.network_at(model, "an evaluation")
-    has_prior = prior or bdeu is not None or expert is not None
     options = arguments.options_given(
         faults=faults_in(fault, network),
         tests=arguments.names_in(test, network),
         observe_costs=prices_in(observe_cost, network),
         weight=weight,
-        blanks=blanks_in(network, blank, fault_column) if blank else None,
+        blanks=blanks_in(blank, network),
         fault_column=fault_column,
         folds=folds,
-        prior=prior_in(network, prior or [], bdeu, expert) if has_prior else None,
+        prior=prior_in(prior, network, bdeu, expert),
         fixed=arguments.names_in(fixed, network),
         confidence=confidence,
         advice_cases=advice_cases,

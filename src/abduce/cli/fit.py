@@ -18,18 +18,9 @@ def fit(
         ),
     ],
     output: arguments.ModelOutput,
-    prior: Annotated[
-        Texts,
-        option(
-            "[V=]N",
-            "The pseudo-count of every cell; or V=N for one variable, V=9,1 by state, or "
-            "V=9,1/1,9 row by row. Repeat for more. [default: 1]",
-        ),
-    ] = None,
-    bdeu: Annotated[float | None, option("N", "A prior of N cases for each table.")] = None,
-    expert: Annotated[
-        float | None, option("N", "The model's tables as the prior, each row worth N cases.")
-    ] = None,
+    prior: arguments.Priors = None,
+    bdeu: arguments.BDeu = None,
+    expert: arguments.Expert = None,
     estimate: Annotated[
         str | None, option("E", "The posterior's mean or mode, or likelihood. [default: mean]")
     ] = None,
@@ -64,14 +55,14 @@ def fit(
     network = arguments.network_at(model, "fit")
     arguments.check_model_output(output)
     options = arguments.options_given(
-        prior=settings.prior_in(network, prior or [], bdeu, expert),
+        prior=settings.prior_in(prior, network, bdeu, expert),
         estimate=estimate,
         weight=weight,
         fixed=arguments.names_in(fixed, network),
         latent=arguments.names_in(latent, network),
-        blanks=settings.blanks_in(network, blank or [], fault_column),
+        blanks=settings.blanks_in(blank, network),
         fault_column=fault_column,
-        rates=settings.rates_in(network, rate or []),
+        rates=settings.rates_in(rate, network),
         restarts=restarts,
         max_iterations=max_iterations,
         tolerance=tolerance,

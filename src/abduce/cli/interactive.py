@@ -78,10 +78,9 @@ class _Dialogue:
     def _adopt(self, case: "Case") -> None:
         """An entry that is refused, or cannot be saved, changes nothing."""
         from abduce.diagnosis import diagnose
-        from abduce.diagnosis.repair import advise
 
         report = diagnose(self._engine, case, **self._options)
-        advice = advise(report, *self._confidence)
+        advice = report.advice(*self._confidence)
         if self._file:
             case.save(self._file)
         self._case, self.report, self._advice = case, report, advice
@@ -89,7 +88,7 @@ class _Dialogue:
     def _show_standing(self) -> None:
         leaders = (f"{f.label} {probability(f.probability)}" for f in self.report.faults[:_LEADERS])
         say(f"\nLikeliest: {'; '.join(leaders)}")
-        step, reason = self._advice
+        step, reason = self._advice.step, self._advice.reason
         say(f"Stop: {reason}." if step is None else f"Next: {step!r}; {reason}")
 
     def _prompt(self) -> str:

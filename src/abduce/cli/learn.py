@@ -1,9 +1,8 @@
 """`abduce learn`."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
-from abduce.cli import arguments
+from abduce.cli import arguments, settings
 from abduce.cli.arguments import Texts, option
 from abduce.cli.output import show, show_json
 from abduce.errors import AbduceError
@@ -25,9 +24,7 @@ def learn(
         Texts, option("V,V", "A tier; repeat, causes first. No arc leads to an earlier one.")
     ] = None,
     max_parents: Annotated[int | None, option("N", "The most parents of a variable.")] = None,
-    fault: Annotated[
-        Texts, option("V[=STATES]", "A fault column; STATES is a,b or all. Repeat for more.")
-    ] = None,
+    fault: arguments.Faults = None,
     bins: Annotated[
         Texts,
         option("[V=]N", "Bins for measurements; or V=N, or edges as in V=1.5,3. [default: 4]"),
@@ -35,7 +32,8 @@ def learn(
     categorical: Annotated[Texts, option("V", "A column of states. Repeat for more.")] = None,
     exclude: Annotated[Texts, option("V", "A column to leave out. Repeat for more.")] = None,
     blank: arguments.Blanks = None,
-    prior: Annotated[float | None, option("N", "The pseudo-count of a cell. [default: 1]")] = None,
+    prior: arguments.Priors = None,
+    bdeu: arguments.BDeu = None,
     resamples: Annotated[
         int | None, option("N", "Also count how often each arc is found in N resamples.")
     ] = None,
@@ -69,13 +67,14 @@ def learn(
         max_parents=max_parents,
     )
     reading = arguments.options_given(
-        faults=_faults(fault or []),
-        bins=_for_all_or_by_name(bins, "--bins", _binning),
-        categorical=_names(categorical),
-        exclude=_names(exclude),
-        blanks=_for_all_or_by_name(blank, "--blank", str),
+        faults=settings.faults_in(fault, None),
+        bins={k: _binning(text) for k, text in settings.by_name(bins, None, "--bins").items()},
+        categorical=arguments.names_in(categorical, None),
+        exclude=arguments.names_in(exclude, None),
+        blanks=settings.blanks_in(blank, None),
     )
-    shared: dict[str, Any] = {"prior": prior, "seed": seed, "threads": threads}
+    priors = settings.prior_in(prior, None, bdeu)
+    shared: dict[str, Any] = {"prior": priors, "seed": seed, "threads": threads}
     learner = Learner(cases, **searching, **reading, **shared)
     support = None if resamples is None else learner.confidence(resamples)
     network, scores = learner.network(), None
@@ -107,33 +106,11 @@ def learn(
     show("\n".join(str(part) for part in parts if part is not None))
 
 
-def _names(texts: Texts) -> list[str]:
-    return [name for text in texts or () for name in text.split(",")]
-
-
 def _arc(text: str) -> tuple[str, str]:
     parent, arrow, child = text.partition("->")
     if not (parent and arrow and child):
         raise AbduceError(f"an arc is written 'parent->child', in quotes, not {text!r}")
     return parent, child
-
-
-def _faults(texts: list[str]) -> dict[str, list[str] | None]:
-    faults: dict[str, list[str] | None] = {}
-    for name, sign, states in (text.partition("=") for text in texts):
-        if sign:
-            faults[name] = [*(faults.get(name) or ()), *states.split(",")]
-        else:
-            faults = dict.fromkeys(name.split(",")) | faults
-    return faults
-
-
-def _for_all_or_by_name(texts: Texts, flag: str, parse: Callable[[str], Any]) -> Any:
-    settings = [text.rpartition("=") for text in texts or ()]
-    by_name = {name: parse(value) for name, _, value in settings}
-    if len(by_name) < len(settings) or ("" in by_name and len(by_name) > 1):
-        raise AbduceError(f"give {flag} either once for all columns, or once for each by name")
-    return by_name.get("", by_name or None)
 
 
 def _binning(text: str) -> int | list[float]:

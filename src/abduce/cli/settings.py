@@ -1,4 +1,7 @@
-"""Repeated options of the form NAME=VALUE, as the library's arguments."""
+"""Repeated options of the form NAME=VALUE, as the library's arguments.
+
+Names and states may hold commas and equals signs themselves. Where there is a model, its own win.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +16,14 @@ if TYPE_CHECKING:
 Settings = list[tuple[str, str | None]]
 
 
-def faults_in(texts: Texts, network: "Network") -> dict[str, list[str] | None] | None:
+def faults_in(texts: Texts, network: "Network | None") -> dict[str, list[str] | None] | None:
     """The faults that `V`, `V,V` or `V=STATE,STATE` name, with their faulty states if given."""
     faults: dict[str, list[str] | None] = {}
     for name, states in settings_in(texts, network):
         if states is None:
             faults.setdefault(name, None)
         else:
-            listed = [states] if states in network.states(name) else states.split(",")
+            listed = [states] if network and states in network.states(name) else states.split(",")
             faults[name] = [*(faults.get(name) or ()), *listed]
     return faults or None
 
@@ -36,29 +39,60 @@ def prices_in(texts: Texts, network: "Network") -> dict[str, float]:
     return prices
 
 
-def settings_in(texts: Texts, network: "Network") -> Settings:
-    """Each variable that is named, and what follows its `=`. A name may hold that sign itself."""
+def settings_in(texts: Texts, network: "Network | None") -> Settings:
+    """Each variable that is named, and what follows its `=`."""
+    known = network.variables if network else {}
     settings: Settings = []
     for text in texts or ():
-        if text in network.variables or "=" not in text:
-            settings += [
-                (name, None) for name in network.resolve(arguments.names_in([text], network))
-            ]
+        if text in known or "=" not in text:
+            settings += [(name, None) for name in arguments.names_in([text], network) or ()]
         else:
-            name, value = split_at_equals(text, network.variables)
-            settings.append((network.variable(name).name, value))
-    return settings
+            settings.append(split_at_equals(text, known))
+    return [(network.variable(name).name if network else name, value) for name, value in settings]
 
 
-def _by_name(network: "Network", texts: list[str], option: str) -> dict[str | None, str]:
-    """The values of a repeated option, as in NAME=VALUE. A bare VALUE is under None."""
-    values: dict[str | None, str] = {}
-    for text in texts:
-        name, value = split_at_equals(text, network.variables) if "=" in text else (None, text)
+def by_name(texts: Texts, network: "Network | None", option: str) -> dict[Any, str]:
+    """The values of a repeated option, as in NAME=VALUE. A bare VALUE is for the rest: `...`."""
+    values: dict[Any, str] = {}
+    for text in texts or ():
+        known = network.variables if network else {}
+        name, value = split_at_equals(text, known) if "=" in text else (..., text)
         if name in values:
-            raise AbduceError(f"{option} is given twice" + (f" for {name}" if name else ""))
+            raise AbduceError(f"{option} is given twice" + ("" if name is ... else f" for {name}"))
         values[name] = value
     return values
+
+
+def prior_in(
+    texts: Texts, network: "Network | None", bdeu: float | None, expert: float | None = None
+) -> dict[Any, Any] | None:
+    from abduce.learning.estimates import BDeu, Expert
+
+    priors: dict[Any, Any] = {}
+    for name, text in by_name(texts, network, "--prior").items():
+        rows = [[_number(x, "--prior") for x in row.split(",")] for row in text.split("/")]
+        priors[name] = rows if len(rows) > 1 else rows[0] if "," in text else rows[0][0]
+    for kind, size in ((BDeu, bdeu), (Expert, expert)):
+        if size is not None:
+            if ... in priors:
+                raise AbduceError("give only one of --prior N, --bdeu and --expert")
+            priors[...] = kind(size)
+    return priors or None
+
+
+def blanks_in(texts: Texts, network: "Network | None") -> dict[Any, str] | None:
+    return by_name(texts, network, "--blank") or None
+
+
+def rates_in(texts: Texts, network: "Network") -> dict[str, Any]:
+    rates: dict[str, Any] = {}
+    for name, text in by_name(texts, network, "--rate").items():
+        if name is ...:
+            raise AbduceError(f"--rate is written variable=rate, not {text!r}")
+        parts = [part.rpartition(":") for part in text.split(",")]
+        by_state = {state: _number(number, "--rate") for state, _, number in parts}
+        rates[name] = by_state if ":" in text else _number(text, "--rate")
+    return rates
 
 
 def _number(text: str, option: str) -> float:
@@ -66,42 +100,3 @@ def _number(text: str, option: str) -> float:
         return float(text)
     except ValueError:
         raise AbduceError(f"{option} needs a number where it has {text!r}") from None
-
-
-def prior_in(network: "Network", texts: list[str], bdeu: float | None, expert: float | None) -> Any:
-    from abduce.learning.estimates import BDeu, Expert, priors_by_name
-
-    given = _by_name(network, texts, "--prior")
-    defaults: list[Any] = [
-        *([_number(given[None], "--prior")] if None in given else []),
-        *([] if bdeu is None else [BDeu(bdeu)]),
-        *([] if expert is None else [Expert(expert)]),
-    ]
-    if len(defaults) > 1:
-        raise AbduceError("give only one of --prior N, --bdeu and --expert")
-    named: dict[str, Any] = {}
-    for name, text in given.items():
-        if name is not None:
-            rows = [[_number(x, "--prior") for x in row.split(",")] for row in text.split("/")]
-            named[name] = rows if len(rows) > 1 else rows[0] if "," in text else rows[0][0]
-    return priors_by_name(network, next(iter(defaults), None)) | priors_by_name(network, named)
-
-
-def blanks_in(network: "Network", texts: list[str], fault_column: str | None) -> dict[Any, str]:
-    given = _by_name(network, texts, "--blank")
-    if None not in given:
-        return given
-    return (
-        dict.fromkeys([*network.variables, *filter(None, [fault_column])], given.pop(None)) | given
-    )
-
-
-def rates_in(network: "Network", texts: list[str]) -> dict[str, Any]:
-    rates: dict[str, Any] = {}
-    for name, text in _by_name(network, texts, "--rate").items():
-        if name is None:
-            raise AbduceError(f"--rate is written variable=rate, not {text!r}")
-        parts = [part.rpartition(":") for part in text.split(",")]
-        by_state = {state: _number(number, "--rate") for state, _, number in parts}
-        rates[name] = by_state if ":" in text else _number(text, "--rate")
-    return rates

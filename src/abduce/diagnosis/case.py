@@ -68,14 +68,6 @@ class Case:
 
     events: tuple[Event, ...] = ()
 
-    @classmethod
-    def of(cls, model: StateSpace, findings: "Case | Findings | None") -> "Case":
-        """The case in which these findings were observed. A case is returned as it is."""
-        if isinstance(findings, Case):
-            return findings
-        seen = Evidence.of(model, findings).findings
-        return cls(tuple(Event("observed", name, _seen(name, s)) for name, s in seen.items()))
-
     def observe(self, variable: str, state: object) -> "Case":
         """`state` may also be a set ("one of these") or a mapping from states to likelihoods."""
         return self._then(Event("observed", str(variable), _seen(variable, state)))
@@ -158,6 +150,14 @@ class Case:
 
     def _variables(self, kind: Kind) -> tuple[str, ...]:
         return tuple(dict.fromkeys(e.variable for e in self.events if e.kind == kind))
+
+
+def as_case(model: StateSpace, findings: Case | Findings | None) -> Case:
+    """The case in which these findings were observed. A case is returned as it is."""
+    if isinstance(findings, Case):
+        return findings
+    seen = Evidence.of(model, findings).findings
+    return Case(tuple(Event("observed", name, _seen(name, s)) for name, s in seen.items()))
 
 
 def _seen(variable: str, state: object) -> _Seen:

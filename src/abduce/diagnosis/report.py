@@ -1,12 +1,12 @@
 """The report on one case."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
 from abduce.diagnosis import printout
-from abduce.diagnosis.case import Case
+from abduce.diagnosis.case import Case, as_case
 from abduce.diagnosis.conflict import Conflict, conflict_in
 from abduce.diagnosis.faults import (
     Fault,
@@ -19,7 +19,8 @@ from abduce.diagnosis.intervals import Interval, credible_intervals, is_learned,
 from abduce.diagnosis.next_test import RankedTest, ranked_tests
 from abduce.diagnosis.options import DEFAULT_DRAWS, DEFAULT_EXPLANATIONS, Options, patience
 from abduce.diagnosis.records import Ranking, plain
-from abduce.diagnosis.repair import RepairPlan, plan_repairs, present
+from abduce.diagnosis.repair import RepairPlan, after_repairs, plan_repairs
+from abduce.diagnosis.repair.advice import CONFIDENCE, Advice, advise
 from abduce.diagnosis.repair.job import Symptom
 from abduce.diagnosis.roles import Roles
 from abduce.diagnosis.sensitivity import Influence, influences
@@ -30,7 +31,7 @@ from abduce.inference.posterior import Posterior
 from abduce.model.evidence import Evidence, Findings, plain_findings
 from abduce.model.fault_names import FaultNames
 from abduce.model.network import Network
-from abduce.model.space import Names
+from abduce.model.space import Names, code_of
 from abduce.model.variable import Variable
 from abduce.runtime.caching import cached_property
 from abduce.runtime.display import Displayable
@@ -86,7 +87,7 @@ def diagnose(
     now, case = engine, evidence if isinstance(evidence, Case) else None
     if isinstance(evidence, Case):
         recast = engine.with_model(roles.network) if evidence.repaired else engine
-        now, evidence = present(recast, evidence)
+        now, evidence = after_repairs(recast, evidence)
     checked = Evidence.of(now.model, evidence)
     posterior = now.marginals(evidence, [fault.name for fault in roles.faults])
     return Diagnosis(engine, roles, options, case, now, checked, posterior)
@@ -150,7 +151,7 @@ class Diagnosis(Displayable):
         symptom, service_cost = self._options.symptom, self._options.service_cost
         if symptom is None:
             return None
-        case = self._case or Case.of(self._roles.model, self._evidence.findings)
+        case = self._case or as_case(self._roles.model, self._evidence.findings)
         engine = self._engine.with_model(self._roles.network)
         return plan_repairs(engine, case, symptom, service_cost)
 
@@ -172,7 +173,7 @@ class Diagnosis(Displayable):
     @property
     def omitted(self) -> Mapping[str, str]:
         """Why each part that is missing is so. Reading this computes them all."""
-        return MappingProxyType(self._refusals)
+        return MappingProxyType(self._computed(_PARTS)[1])
 
     def fault(self, fault: Fault | str | None = None, state: object = None) -> Fault:
         """The likeliest fault, or the likeliest with this variable and this state."""
@@ -181,7 +182,7 @@ class Diagnosis(Displayable):
         variable = self._roles.fault(self.faults[0].variable if fault is None else fault)
         states = variable.faulty
         if state is not None:
-            states = (variable.states[self._roles.model.state_code(variable.name, state)],)
+            states = (variable.states[code_of(self._roles.model, variable.name, state)],)
             if states[0] not in variable.faulty:
                 hint = mend("", variable.faulty)
                 raise AbduceError(f"{states[0]!r} is not a faulty state of {variable.name}; {hint}")
@@ -198,33 +199,47 @@ class Diagnosis(Displayable):
         count = whole_number(count, "the number of entries", 1)
         return influences(direct_of(self._now), self._evidence, self.fault(fault, state), count)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The whole report as plain data, ready for JSON. A missing part is None."""
-        parts = {part: plain(value) for part, value in self._parts.items()}
+    def advice(self, confidence: float = CONFIDENCE) -> Advice:
+        """The one `step` to take next, or None, and the `reason`.
+
+        It follows the repair plan if there is one. Otherwise testing stops once a fault, or none
+        at all, has a probability of `confidence`, or when no test is worth its cost.
+        """
+        return advise(self, confidence)
+
+    def to_dict(self, parts: Iterable[str] = _PARTS) -> dict[str, Any]:
+        """The faults and these parts, or "advice", as plain data. A missing part is None."""
+        found, omitted = self._computed(parts)
+        document = {part: plain(value) for part, value in {"faults": self.faults, **found}.items()}
         about = {"findings": plain_findings(self.findings), "log_evidence": self.log_evidence}
-        return {"faults": plain(self.faults), **parts, **about, "omitted": dict(self.omitted)}
+        return document | about | {"omitted": omitted}
 
     def text(self, most: int | None = 10) -> str:
         """The whole report for a terminal, with the first `most` faults and tests, or all."""
         most = None if most is None else whole_number(most, "the number of lines", 1)
-        return printout.report(self._evidence, self.faults, most, self.omitted, **self._parts)
+        found, omitted = self._computed(_PARTS)
+        return printout.report(self._evidence, self.faults, most, omitted, **found)
 
     def __repr__(self) -> str:
         return self.text()
 
-    @property
-    def _parts(self) -> dict[str, Any]:
-        return {part: None if part in self._refusals else getattr(self, part) for part in _PARTS}
+    def _computed(self, parts: Iterable[str]) -> tuple[dict[str, Any], dict[str, str]]:
+        """Each part or None, and why those that are missing are so."""
+        found: dict[str, Any] = dict.fromkeys(parts)
+        for part in found:
+            if part not in (*_PARTS, "advice"):
+                raise AbduceError(f"no part {part!r}; {mend(str(part), (*_PARTS, 'advice'))}")
+            if part not in self._refusals:
+                try:
+                    found[part] = self.advice() if part == "advice" else getattr(self, part)
+                except TooCostly as error:
+                    self._refusals[part] = str(error)
+        return found, {part: self._refusals[part] for part in found if part in self._refusals}
 
     @cached_property
     def _refusals(self) -> dict[str, str]:
-        refusals = {"intervals": reason} if (reason := self._objection_to_intervals) else {}
-        for part in _PARTS:
-            try:
-                getattr(self, part)
-            except TooCostly as error:
-                refusals[part] = str(error)
-        return refusals
+        """Remembered, since a refusal can take seconds to come to."""
+        return {"intervals": reason} if (reason := self._objection_to_intervals) else {}
 
     @cached_property
     def _learned(self) -> list[Variable]:

@@ -9,7 +9,7 @@ from abduce.model.factor_graph import Model, as_network
 from abduce.model.fault_names import FaultNames, as_faults
 from abduce.model.network import Network
 from abduce.model.space import Names
-from abduce.model.variable import Variable
+from abduce.model.variable import Variable, with_role
 from abduce.runtime.caching import cached_property
 
 _DEFAULT_COST = 1.0
@@ -94,7 +94,7 @@ def _recast(model: Network, faults: FaultNames | None, tests: Names | None) -> d
         named_tests = tuple(name for name, v in own.items() if v.role is None and not v.latent)
     replaced = [role for role, given in (("fault", faults), ("test", tests)) if given is not None]
     return {
-        **{name: own[name].with_role(None) for name in own if own[name].role in replaced},
-        **{name: own[name].with_role("test") for name in named_tests},
+        **{name: with_role(own[name], None) for name in own if own[name].role in replaced},
+        **{name: with_role(own[name], "test") for name in named_tests},
         **named_faults,
     }

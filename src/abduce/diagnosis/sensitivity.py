@@ -20,7 +20,7 @@ from abduce.errors import ImpossibleEvidence
 from abduce.inference.direct import Direct
 from abduce.inference.reduction import Reduced
 from abduce.model.evidence import Evidence
-from abduce.model.noisy_max import NoisyMax
+from abduce.model.noisy_max import NoisyMax, links_of
 from abduce.model.tables import Family
 from abduce.model.text import printable, probability
 from abduce.planning.fitting import fitted_schedule
@@ -130,7 +130,8 @@ def _tables(direct: Direct, posteriors: Mapping[int, Floats]) -> Iterator[_Table
             yield _Table(family, np.asarray(table), posteriors[position])
             continue
         # A link is linear in its cause's rows, so one that is made from the identity shows how.
-        [shows] = replace(table, causes={"": np.eye(len(variable.states))}).links(variable.states)
+        noisy = replace(table, causes={"": np.eye(len(variable.states))})
+        [shows] = links_of(noisy, variable.states)
         for _ in table.causes:  # From the last link back to the leak.
             link = product.tensors[position]
             cause = product.names[link.scope[1]]

@@ -12,7 +12,7 @@ from abduce.drawing.cards import (
     Node,
 )
 from abduce.drawing.dot import dot_of
-from abduce.drawing.layout import MARGIN, Layout, layout
+from abduce.drawing.layout import MARGIN, Layout, layout, neighbourhood
 from abduce.drawing.lettering import text_width
 from abduce.drawing.looks import BY_ROLE, OBSERVED, Bar, Look, bars_of, look_of
 from abduce.drawing.picture import Picture
@@ -34,6 +34,7 @@ def draw(
     evidence: Findings | None = None,
     *,
     only: Names | None = None,
+    steps: int = 0,
     states: bool = True,
     positions: bool = True,
 ) -> Picture:
@@ -46,13 +47,20 @@ def draw(
     Args:
         model: A network, a factor graph, or an engine for one. A structure is drawn without bars.
         only: The variables to show. Findings on the others still count.
-        states: False shows only the variables' titles, and computes no probabilities.
+        steps: Show too what is within this many edges of those.
+        states: False shows only the variables' labels, and computes no probabilities.
         positions: False ignores the positions that the model gives.
     """
     space = model.model if isinstance(model, Engine) else model
     if not isinstance(space, Network | FactorGraph):
         raise AbduceError(f"draw needs a model or an engine, not a {type(space).__name__}")
     checked = Evidence.of(space, evidence)
+    if only is not None:
+        only = neighbourhood(space, only, steps)
+    elif steps:
+        raise AbduceError(
+            "steps count from some variables; name them with --only (in Python, only=)"
+        )
     placed = layout(space, only, states=states, positions=positions)
     variables = [space.variables[node.name] for node in placed.nodes]
     has_tables = isinstance(space, FactorGraph) or all(

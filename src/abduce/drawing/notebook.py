@@ -8,6 +8,7 @@ import numpy as np
 
 from abduce.diagnosis import Diagnosis
 from abduce.diagnosis.evaluation import Evaluation
+from abduce.diagnosis.evaluation.results import sections_of, summary_of
 from abduce.drawing.markup import Html, bar, element, folded, heading, image, table, whole
 from abduce.drawing.network import draw
 from abduce.drawing.plots import calibration_plot, confusion_plot
@@ -132,8 +133,8 @@ def _diagnosis(report: Diagnosis) -> Iterator[Html]:
 
 @_parts.register
 def _evaluation(evaluation: Evaluation) -> Iterator[Html]:
-    yield element("p", " ".join(evaluation.summary()))
-    for title, header, rows in evaluation.sections():
+    yield element("p", " ".join(summary_of(evaluation)))
+    for title, header, rows in sections_of(evaluation):
         yield heading(title)
         yield table(header, rows, len(rows)) if rows else element("p", "None.")
     yield element("p", image(calibration_plot(evaluation)), image(confusion_plot(evaluation)))
@@ -141,7 +142,7 @@ def _evaluation(evaluation: Evaluation) -> Iterator[Html]:
 
 def _graph(model: Model) -> Html:
     if len(model.variables) > _MOST_DRAWN:
-        return element("p", "For a picture of a model this large, use abduce.drawing.draw.")
+        return element("p", "For a picture of a model this large, use abduce.draw.")
     try:
         return image(draw(model, states=False))
     except AbduceError as error:

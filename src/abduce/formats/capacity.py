@@ -10,7 +10,7 @@ import numpy as np
 
 from abduce.errors import listing
 from abduce.formats.draft import UNNAMED
-from abduce.model.network import Network
+from abduce.model.network import Network, require_tables
 from abduce.model.noisy_max import NoisyMax
 from abduce.model.variable import Variable
 
@@ -78,7 +78,7 @@ class Capacity:
 
     def fit(self, network: Network) -> tuple[Network, list[str]]:
         """The nearest network that the format holds, and a sentence for each kind of change."""
-        network.require_tables()
+        require_tables(network)
         fitting = _Fitting(self, network)
         variables = [fitting.variable(variable) for variable in network.variables.values()]
         name = self.network_name(network.name or UNNAMED)

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from abduce.errors import AbduceError, located, mend
-from abduce.model.network import Network
+from abduce.model.network import Network, family_of
 from abduce.model.noisy_max import NoisyMax, part_families
 from abduce.model.tables import Family
 from abduce.model.variable import Variable
@@ -129,7 +129,7 @@ def _variable(name: str, data: Any, default_states: tuple[_Name, ...]) -> Variab
 
 
 def _entry(network: Network, name: str, default_states: tuple[str, ...]) -> _Entry:
-    variable, family = network.variable(name), network.family(name)
+    variable, family = network.variable(name), family_of(network, name)
     entry = _Entry(**{k: v for k, v in vars(variable).items() if k in _Entry.__struct_fields__})
     if variable.states == default_states:
         entry.states = None

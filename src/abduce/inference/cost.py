@@ -38,22 +38,6 @@ class Cost:
     memory: float
     feasible: bool
 
-    @classmethod
-    def of(cls, direct: Direct, evidence: Evidence, targets: Sequence[int]) -> "Cost":
-        reduced = Reduced(direct.product, evidence, targets)
-        plan = direct.plan(reduced.problem())
-        schedule = direct.schedule(plan, reduced.open(targets))
-        return cls(
-            steps=len(plan.steps),
-            multiply_adds=as_float(plan.terms),
-            largest_table=as_float(max(plan.entries)),
-            widest_scope=tuple(dict.fromkeys(direct.product.names[v] for v in plan.widest)),
-            slices=as_float(schedule.slices),
-            seconds=schedule.seconds,
-            memory=as_float(schedule.peak_bytes),
-            feasible=direct.limits.allow(schedule),
-        )
-
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -68,3 +52,19 @@ class Cost:
         ]
         verdict = "" if self.feasible else " (past the limits, so it would be refused)"
         return f"Cost of an exact answer{verdict}\n{aligned(rows)}"
+
+
+def cost_of_query(direct: Direct, evidence: Evidence, targets: Sequence[int]) -> Cost:
+    reduced = Reduced(direct.product, evidence, targets)
+    plan = direct.plan(reduced.problem())
+    schedule = direct.schedule(plan, reduced.open(targets))
+    return Cost(
+        steps=len(plan.steps),
+        multiply_adds=as_float(plan.terms),
+        largest_table=as_float(max(plan.entries)),
+        widest_scope=tuple(dict.fromkeys(direct.product.names[v] for v in plan.widest)),
+        slices=as_float(schedule.slices),
+        seconds=schedule.seconds,
+        memory=as_float(schedule.peak_bytes),
+        feasible=direct.limits.allow(schedule),
+    )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from abduce.errors import whole_number
 from abduce.inference.clash import naming_the_clash
-from abduce.inference.cost import Cost
+from abduce.inference.cost import Cost, cost_of_query
 from abduce.inference.direct import Direct
 from abduce.inference.explanation import Explanation, explanations
 from abduce.inference.limits import DEFAULT_TIME_LIMIT, Limits
@@ -16,7 +16,7 @@ from abduce.inference.product import Product
 from abduce.inference.rows import Rows
 from abduce.inference.tapes import Tapes
 from abduce.model.evidence import Evidence, Findings, joint_arguments
-from abduce.model.factor import Factor
+from abduce.model.factor import Factor, unchecked_factor
 from abduce.model.factor_graph import Model
 from abduce.model.space import Names
 from abduce.model.wide import Wide
@@ -111,7 +111,7 @@ class Engine:
         findings, names = joint_arguments(self.model, variables, evidence)
         with naming_the_clash(findings, self._direct) as direct:
             values = direct.joint(findings, self._product.numbers(names))
-        return Factor.of({name: self.model.states(name) for name in names}, Wide.of(values))
+        return unchecked_factor({name: self.model.states(name) for name in names}, Wide.of(values))
 
     def most_probable(
         self, evidence: Findings | None = None, over: Names | None = None, k: int = 1
@@ -191,7 +191,7 @@ class Engine:
         """The predicted time and memory of `marginals` with these arguments, without running it."""
         findings, names = Evidence.of(self.model, evidence), self.model.resolve(targets)
         with naming_the_clash(findings, self._direct) as direct:
-            return Cost.of(direct, findings, self._product.numbers(names))
+            return cost_of_query(direct, findings, self._product.numbers(names))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Engine, **self._options), (self.model,)

@@ -12,6 +12,7 @@ from abduce.cases import Cases, open_cases, write_table
 from abduce.cases.columns import Answers
 from abduce.cases.distinct import distinct_cases
 from abduce.errors import AbduceError, counted, listing, warn
+from abduce.inference.cutting import Cutter
 from abduce.inference.direct import Direct
 from abduce.inference.rows import Rows
 from abduce.inference.tapes import Tapes
@@ -107,10 +108,11 @@ class Prediction:
         return tuple(name for name in wanted if name in source.column_of)
 
     def _batches(self, streaming: bool) -> Iterator[Answers]:
-        row_bytes = 8 * self._rows.height
+        row_bytes, cutter = 8 * self._rows.height, Cutter(self._rows)
         with progress.task("Predicting", self._source.estimated_rows()) as advance:
             for batch in self._source.batches(self._given, self._carry):
-                cases = batch.codes.shape[1]
+                solver, codes = cutter(batch.codes)
+                cases = codes.shape[1]
                 step = max(1, min(_BYTES_A_WRITE, self._limits.memory // 4) // row_bytes)
                 if not streaming:
                     advice = "name fewer targets, or answer into a file with predict_to_file"
@@ -118,8 +120,8 @@ class Prediction:
                     step = max(1, cases)
                 for span in spans(cases, step) or [slice(0, 0)]:
                     held = span.stop - span.start + (0 if streaming else self._answered)
-                    rows = replace(self._rows, direct=self._rows.direct.beside(row_bytes * held))
-                    results = self._solved(rows, batch.codes[:, span])
+                    rows = replace(solver, direct=solver.direct.beside(row_bytes * held))
+                    results = self._solved(rows, codes[:, span])
                     yield self._answers(results, batch.carried[span])
                     advance(span.stop - span.start)
         if self._impossible:

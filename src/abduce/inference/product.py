@@ -1,14 +1,16 @@
 """A model as the engine sees it: a product of tensors over numbered variables."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from copy import copy
 
 import numpy as np
 
 from abduce.execution.tensor import Tensor
 from abduce.model import graph
+from abduce.model.factor import entries_of
 from abduce.model.factor_graph import as_model
 from abduce.model.network import Network
-from abduce.model.noisy_max import NoisyMax
+from abduce.model.noisy_max import NoisyMax, links_of
 from abduce.model.space import StateSpace
 from abduce.model.variable import Variable
 from abduce.runtime.caching import cached_property
@@ -38,7 +40,7 @@ class Product:
             for name in model.topological_order:
                 self._add_conditional(model.variables[name])
         else:
-            tensors = [Tensor(self.numbers(f.variables), f.entries) for f in model.factors]
+            tensors = [Tensor(self.numbers(f.variables), entries_of(f)) for f in model.factors]
             loose = set(self.number.values()).difference(*(tensor.scope for tensor in tensors))
             tensors += [Tensor.of((v,), np.ones(self.sizes[v])) for v in sorted(loose)]
             self.tensors = dict(enumerate(tensors))
@@ -57,6 +59,28 @@ class Product:
         found = sorted(graph.reachable(self._parents, variables))
         return sorted(found, key=lambda at: self._places.get(at, at)) if self._places else found
 
+    def cut(self, variables: Collection[int]) -> tuple["Product", dict[int, int]]:
+        """A network in which each child of these variables has its own copy of them instead.
+
+        It is the same product only where every copy is observed as its original is. Those come
+        with it, by copy.
+        """
+        cut, originals = copy(self), dict[int, int]()
+        vars(cut).pop("_parents", None)
+        cut.names, cut.sizes, cut.tensors = [*self.names], [*self.sizes], {}
+
+        def copied(original: int) -> int:
+            originals[new := len(cut.sizes)] = original
+            cut.names.append(self.names[original])
+            cut.sizes.append(self.sizes[original])
+            cut.tensors[new] = Tensor.of((new,), np.ones(self.sizes[original]))
+            return new
+
+        for child, (scope, entries) in self.tensors.items():
+            parents = [copied(parent) if parent in variables else parent for parent in scope[:-1]]
+            cut.tensors[child] = Tensor((*parents, child), entries)
+        return cut, originals
+
     @cached_property
     def _parents(self) -> dict[int, tuple[int, ...]]:
         return {variable: tensor.scope[:-1] for variable, tensor in self.tensors.items()}
@@ -70,7 +94,7 @@ class Product:
         chain = [*range(len(self.names), len(self.names) + len(parents)), effect]
         self.names += [variable.name] * len(parents)
         self.sizes += [len(variable.states)] * len(parents)
-        links = dict(zip(parents, variable.table.links(variable.states), strict=True))
+        links = dict(zip(parents, links_of(variable.table, variable.states), strict=True))
         self.tensors[chain[0]] = Tensor.of((chain[0],), variable.table.leak)
         self._places[chain[0]] = min(parents, default=effect)
         for before, after, cause in zip(chain, chain[1:], sorted(parents), strict=False):

@@ -34,6 +34,8 @@ class Rows:
     evidence: Evidence
     given: Sequence[int]
     targets: Sequence[int]
+    uncut: "Rows | None" = None
+    """Where the product is a cut one: the same for the whole, whose `given` come first here."""
 
     @property
     def height(self) -> int:
@@ -95,6 +97,8 @@ class Rows:
         return results
 
     def _one_by_one(self, codes: Ints) -> Floats:
+        if self.uncut is not None:  # Findings go by name, and copies have none of their own.
+            return self.uncut._one_by_one(codes[: len(self.uncut.given)])
         results = np.zeros((self.height, codes.shape[1]))
         results[-1] = -np.inf
         with progress.task("Computing", codes.shape[1]) as advance:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from abduce.errors import ImpossibleEvidence
 from abduce.execution.tape.costs import COMPILING_SECONDS_A_TERM
-from abduce.inference.cost import Cost
+from abduce.inference.cost import cost_of_query
 from abduce.inference.direct import Direct, planning_seconds
 from abduce.inference.limits import Limits
 from abduce.inference.product import Product
@@ -42,7 +42,7 @@ class Tapes:
         self._circuits: dict[frozenset[int], Compiled] = {}
         self._tapes: dict[Hashable, CompiledTape] = {}
         self._rent: dict[Hashable, float] = {}
-        self._prices: dict[frozenset[int], float] = {}
+        self._terms: dict[frozenset[int], float] = {}
         self.general: CompiledTape | None = None
         self.single: CompiledTape | None = None
 
@@ -80,6 +80,15 @@ class Tapes:
             self._tapes[key] = tape
         return tape
 
+    def terms(self, variables: frozenset[int]) -> float:
+        """The multiply-adds of a first plan for findings on these variables."""
+        if (terms := self._terms.get(variables)) is None:
+            product = self._product
+            scopes = [product.tensors[position].scope for position in product.relevant(variables)]
+            plan = quick_plan(Problem(product.sizes, [*scopes, (), ()]))
+            self._terms[variables] = terms = as_float(plan.terms)
+        return terms
+
     def _buy_general(self, runs: float) -> None:
         self.general = tape = self._tape(self._everything, self._everything, runs)
         if tape is not None:
@@ -88,12 +97,12 @@ class Tapes:
                 direct = Direct(self._product, self.limits_left())
                 with suppress(ImpossibleEvidence):  # A Markov network may be zero everywhere.
                     nothing = Evidence.of(self._product.model, None)
-                    on_arrays += Cost.of(direct, nothing, sorted(self._everything)).seconds
+                    on_arrays += cost_of_query(direct, nothing, sorted(self._everything)).seconds
             self.single = tape if tape.tape.seconds_a_case <= on_arrays else None
 
     def _worth_buying(self, key: Hashable, variables: frozenset[int], seconds: float) -> bool:
         if len(self._rent) > 100 * _MOST_REMEMBERED:
-            self._rent, self._prices = {}, {}
+            self._rent, self._terms = {}, {}
         self._rent[key] = paid = self._rent.get(key, 0) + seconds
         paid -= kernels_seconds_left()
         if paid < 0 or paid < self._price(variables):
@@ -105,13 +114,8 @@ class Tapes:
         if (compiled := self._circuits.get(variables)) is not None:
             terms = float("inf") if compiled.circuit is None else len(compiled.circuit.terms)
             return COMPILING_SECONDS_A_TERM * terms
-        if (price := self._prices.get(variables)) is None:
-            product = self._product
-            scopes = [product.tensors[position].scope for position in product.relevant(variables)]
-            plan = quick_plan(Problem(product.sizes, [*scopes, (), ()]))
-            price = COMPILING_SECONDS_A_TERM * as_float(plan.terms)
-            self._prices[variables] = price = price + 4 * planning_seconds(len(scopes))
-        return price
+        planning = planning_seconds(len(self._product.relevant(variables)))
+        return COMPILING_SECONDS_A_TERM * self.terms(variables) + 4 * planning
 
     def _tape(
         self, given: frozenset[int], targets: frozenset[int], runs: float

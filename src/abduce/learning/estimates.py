@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -40,8 +40,8 @@ class Expert:
 
 
 OnePrior = float | BDeu | Expert | Rows
-Prior = float | BDeu | Expert | Mapping[str, OnePrior]
-"""The pseudo-counts of every table, or those of some variables by name."""
+Prior = float | BDeu | Expert | Mapping[Any, OnePrior]
+"""The pseudo-counts of every table, or by name, with `...` for the rest."""
 
 
 def priors_by_name(network: Network, prior: Prior | None) -> dict[str, OnePrior]:
@@ -49,11 +49,13 @@ def priors_by_name(network: Network, prior: Prior | None) -> dict[str, OnePrior]
     if prior is None:
         return {}
     if isinstance(prior, Mapping):
+        named = dict(prior)
+        rest = priors_by_name(network, named.pop(..., None))  # type: ignore[arg-type]
         with located("the prior"):
-            priors = {network.variable(name).name: given for name, given in prior.items()}
-            if len(priors) < len(prior):
+            priors = {network.variable(name).name: given for name, given in named.items()}
+            if len(priors) < len(named):
                 raise AbduceError("a variable is named twice")
-        return priors
+        return rest | priors
     names = list(network.variables)
     if isinstance(prior, Expert):  # The expert may have written only some of the tables.
         names = [name for name in names if network.variables[name].table is not None] or names

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from abduce.model.network import Network
-from abduce.model.noisy_max import NoisyMax, part_families
+from abduce.model.network import Network, family_of
+from abduce.model.noisy_max import NoisyMax, graver_codes, part_families
 from abduce.model.tables import Family
 from abduce.model.variable import Variable
 from abduce.planning.plan import Scope
@@ -64,7 +64,7 @@ class Layout:
         self._number = {name: position for position, name in enumerate(self.names)}
         self.size = 0
         self.blocks = {
-            name: self._blocks(variable, network.family(name))
+            name: self._blocks(variable, family_of(network, name))
             for name, variable in network.variables.items()
         }
         self.entry_count = self.size
@@ -72,7 +72,7 @@ class Layout:
         terms: list[Ints] = [np.empty((2, 0), np.int64)]
         for name, variable in network.variables.items():
             if isinstance(variable.table, NoisyMax):
-                terms += self._add_chain(variable, variable.table.graver(variable.states))
+                terms += self._add_chain(variable, graver_codes(variable.table, variable.states))
             else:
                 scope = tuple(self._number[member] for member in (*variable.parents, name))
                 self.tables.append(Table(scope, self.blocks[name][0].span))

@@ -55,13 +55,6 @@ class Factor(Displayable):
             raise AbduceError(f"{about} must hold finite numbers that are not negative")
         self._entries = Wide.of(array)
 
-    @classmethod
-    def of(cls, axes: dict[str, tuple[str, ...]], entries: Wide) -> "Factor":
-        """A factor of parts that were checked already."""
-        factor = cls.__new__(cls)
-        factor._axes, factor._entries = axes, entries
-        return factor
-
     @property
     def variables(self) -> tuple[str, ...]:
         return tuple(self._axes)
@@ -75,11 +68,6 @@ class Factor(Displayable):
     def log_values(self) -> Floats:
         """The entries' natural logarithms, which stay finite where `values` rounds to zero."""
         return self._entries.log()
-
-    @property
-    def entries(self) -> Wide:
-        """The entries at their full range."""
-        return self._entries
 
     @property
     def size(self) -> int:
@@ -101,18 +89,9 @@ class Factor(Displayable):
     def restrict(self, observed: Mapping[str, object]) -> "Factor":
         """The entries that agree with `observed`, whose variables go. Others are ignored."""
         seen = {name: matcher_for(s) for name, s in self._axes.items() if name in observed}
-        return self.at({name: seen[name].state_code(observed[name], name) for name in seen})
-
-    def at(self, codes: Mapping[str, int]) -> "Factor":
-        """Like `restrict`, given the positions of states that were matched already."""
-        if codes.keys().isdisjoint(self._axes.keys()):
-            return self
-        axes, index = dict(self._axes), []
-        for name in self._axes:
-            index.append(codes.get(name, _WHOLE_AXIS))
-            if name in codes:
-                del axes[name]
-        return Factor.of(axes, self._entries.rearranged(itemgetter(tuple(index))))
+        return restricted_to_codes(
+            self, {name: seen[name].state_code(observed[name], name) for name in seen}
+        )
 
     def multiply(self, other: "Factor") -> "Factor":
         """The product, over the variables of both."""
@@ -128,7 +107,7 @@ class Factor(Displayable):
                 raise AbduceError(f"the two factors give {name} different states")
         left, right = multipliable(self._entries, other._entries)
         if not (left.shares_exponent and right.shares_exponent and len(axes) <= _MOST_LABELS):
-            whole = Factor.of(axes, self._spread_over(axes) * other._spread_over(axes))
+            whole = unchecked_factor(axes, self._spread_over(axes) * other._spread_over(axes))
             return whole.sum_out(*variables) if variables else whole
         label = dict(zip(axes, count())).__getitem__
         high = left.high + right.high
@@ -139,7 +118,9 @@ class Factor(Displayable):
         large = left.mantissa.size + right.mantissa.size >= _MATMUL_FROM
         mantissa = np.einsum(*operands, optimize=large)
         exponent = left.exponent + right.exponent
-        return Factor.of(axes, Wide(np.asarray(mantissa), exponent, left.low + right.low, high))
+        return unchecked_factor(
+            axes, Wide(np.asarray(mantissa), exponent, left.low + right.low, high)
+        )
 
     def sum_out(self, *variables: str) -> "Factor":
         """The sums over the states of these variables."""
@@ -156,14 +137,16 @@ class Factor(Displayable):
         """
         if not self._entries.mantissa.any():
             raise AbduceError("a factor that is zero everywhere cannot be normalised")
-        return Factor.of(self._axes, self._entries.normalised(self._positions(variables) or None))
+        return unchecked_factor(
+            self._axes, self._entries.normalised(self._positions(variables) or None)
+        )
 
     def transpose(self, *variables: str) -> "Factor":
         """The same factor with its axes in this order."""
         axes = {name: self.states(name) for name in variables}
         if len(axes) != len(self._axes):
             raise AbduceError(f"name each of the variables {listing(self._axes)}")
-        return Factor.of(axes, self._spread_over(axes))
+        return unchecked_factor(axes, self._spread_over(axes))
 
     def to_dict(self) -> dict[str, Any]:
         """The factor as plain data, ready for JSON."""
@@ -193,9 +176,33 @@ class Factor(Displayable):
         self, variables: tuple[str, ...], reduce: Callable[[tuple[int, ...]], Wide]
     ) -> "Factor":
         axes = {name: states for name, states in self._axes.items() if name not in variables}
-        return Factor.of(axes, reduce(self._positions(variables)))
+        return unchecked_factor(axes, reduce(self._positions(variables)))
 
     def _positions(self, variables: tuple[str, ...]) -> tuple[int, ...]:
         for name in variables:
             self.states(name)
         return tuple(axis for axis, name in enumerate(self._axes) if name in variables)
+
+
+def unchecked_factor(axes: dict[str, tuple[str, ...]], entries: Wide) -> Factor:
+    """A factor of parts that were checked already."""
+    factor = Factor.__new__(Factor)
+    factor._axes, factor._entries = axes, entries
+    return factor
+
+
+def restricted_to_codes(factor: Factor, codes: Mapping[str, int]) -> Factor:
+    """Like `Factor.restrict`, given the positions of states that were matched already."""
+    if codes.keys().isdisjoint(factor._axes.keys()):
+        return factor
+    axes, index = dict(factor._axes), []
+    for name in factor._axes:
+        index.append(codes.get(name, _WHOLE_AXIS))
+        if name in codes:
+            del axes[name]
+    return unchecked_factor(axes, factor._entries.rearranged(itemgetter(tuple(index))))
+
+
+def entries_of(factor: Factor) -> Wide:
+    """The entries at their full range."""
+    return factor._entries

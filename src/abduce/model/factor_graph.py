@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from abduce.errors import AbduceError, counted
 from abduce.model.factor import Factor
-from abduce.model.network import Network
+from abduce.model.network import Network, require_tables
 from abduce.model.space import StateSpace
 from abduce.model.variable import Variable
 
@@ -64,7 +64,7 @@ def as_model(model: object) -> Model:
     if not isinstance(model, Network | FactorGraph):
         raise _no_model(model, "inference needs a Network or a FactorGraph")
     if isinstance(model, Network):
-        model.require_tables()
+        require_tables(model)
     return model
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from abduce.errors import AbduceError, listing
 from abduce.model.matching import matcher_for
 from abduce.model.space import Names, StateSpace
-from abduce.model.variable import Variable
+from abduce.model.variable import Variable, with_role
 
 FaultNames = Names | Mapping[str, Any]
 """Variables, or for each its faulty state or states: None for the default, "all" for every one."""
@@ -32,4 +32,4 @@ def _as_fault(variable: Variable, faulty: object) -> Variable:
         faulty = variable.faulty
     listed = [*faulty] if isinstance(faulty, Iterable) and not isinstance(faulty, str) else [faulty]
     is_all = listed == [_ALL] and _ALL not in states
-    return variable.with_role("fault", states if is_all else listed)
+    return with_role(variable, "fault", states if is_all else listed)

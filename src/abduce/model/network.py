@@ -12,8 +12,8 @@ from abduce.errors import AbduceError, counted, listing, mend
 from abduce.model import graph
 from abduce.model.factor import Factor
 from abduce.model.fit_report import FitReport
-from abduce.model.noisy_max import NoisyMax
-from abduce.model.space import Names, StateSpace
+from abduce.model.noisy_max import NoisyMax, checked_parameters, full_table
+from abduce.model.space import Names, StateSpace, code_of
 from abduce.model.tables import Family
 from abduce.model.text import aligned
 from abduce.model.variable import UNLEARNED, Variable
@@ -73,30 +73,19 @@ class Network(StateSpace):
     def children(self, name: str) -> tuple[str, ...]:
         return self._children[self.variable(name).name]
 
-    def family(self, name: str) -> Family:
-        """The axes of a variable's table."""
-        variable = self.variable(name)
-        parents = {parent: self._variables[parent].states for parent in variable.parents}
-        return Family(variable.name, variable.states, parents)
-
     def table(self, name: str) -> Floats:
         """P(variable | parents), read-only: the parents' axes in order, the variable's last."""
         table = self.variable(name).table
         if table is None:
             raise _no_tables([name])
         if isinstance(table, NoisyMax):
-            return table.full_table(self.family(name))
+            return full_table(table, family_of(self, name))
         return cast(Floats, table)
 
     def factor(self, name: str) -> Factor:
         """A variable's table with its axes named."""
-        family = self.family(name)
+        family = family_of(self, name)
         return Factor({**family.parents, family.name: family.states}, self.table(name))
-
-    def require_tables(self) -> None:
-        """Refuse a structure where probabilities are needed."""
-        if missing := [key for key, variable in self._variables.items() if variable.table is None]:
-            raise _no_tables(missing)
 
     def ancestors(self, names: Names) -> set[str]:
         """The variables that have a path of arrows to one of those named."""
@@ -138,7 +127,7 @@ class Network(StateSpace):
         forced = []
         for name, value in settings.items():
             variable = self.variable(name)
-            table = np.arange(len(variable.states)) == self.state_code(name, value)
+            table = np.arange(len(variable.states)) == code_of(self, name, value)
             forced.append(replace(variable, parents=(), table=table, **UNLEARNED))
         return self.with_variables(*forced)
 
@@ -188,12 +177,12 @@ class Network(StateSpace):
             raise AbduceError(
                 f"{variable.name}: with counts or a prior, or if deterministic, it needs a table"
             )
-        family = self.family(variable.name)
+        family = family_of(self, variable.name)
         for name, states in (*family.parents.items(), (family.name, family.states)):
             if not states:
                 raise AbduceError(f"{variable.name}: it has a table, so {name} needs its states")
         if isinstance(table, NoisyMax):
-            table = table.checked(family)
+            table = checked_parameters(table, family)
         else:
             table = family.rule(table) if variable.deterministic else family.probabilities(table)
         checked = copy(variable)  # Not `replace`, which would check the other attributes again.
@@ -203,6 +192,19 @@ class Network(StateSpace):
             prior=prior if prior is None or isinstance(prior, float) else family.amounts(prior),
         )
         return checked
+
+
+def family_of(network: Network, name: str) -> Family:
+    """The axes of a variable's table."""
+    variable = network.variable(name)
+    parents = {parent: network.variables[parent].states for parent in variable.parents}
+    return Family(variable.name, variable.states, parents)
+
+
+def require_tables(network: Network) -> None:
+    """Refuse a structure where probabilities are needed."""
+    if missing := [key for key, variable in network.variables.items() if variable.table is None]:
+        raise _no_tables(missing)
 
 
 def _no_tables(names: list[str]) -> AbduceError:

@@ -48,52 +48,54 @@ class NoisyMax:
             and _same_parts(self.prior, other.prior)
         )
 
-    def checked(self, family: Family) -> "NoisyMax":
-        """The same parameters written out in full, as arrays."""
-        for cause in self.causes:
-            if cause not in family.parents:
-                hint = mend(str(cause), family.parents)
-                raise AbduceError(f"{family.name}: the cause {cause!r} is not a parent; {hint}")
-        if missing := [parent for parent in family.parents if parent not in self.causes]:
-            raise AbduceError(f"{family.name}: no parameters for the cause {listing(missing)}")
-        effect = _Effect(family, self.order)
-        causes = {parent: effect.rows(parent, self.causes[parent]) for parent in family.parents}
-        leak = Family(f"{family.name}'s leak", family.states, {}).probabilities(
-            effect.row(self.leak)
-        )
-        prior = self.prior
-        if isinstance(prior, Real) and 0 <= float(prior) < np.inf:
-            prior = float(prior)
-        else:
-            prior = _checked_parts(prior, family, "prior")
-        counts = _checked_parts(self.counts, family, "counts")
-        return NoisyMax(causes, leak, effect.order, counts, prior)
 
-    def graver(self, states: Sequence[str]) -> Ints:
-        """The code of the graver of each two states. Needs checked parameters."""
-        rank = np.array([self.order.index(state) for state in states])
-        return np.where(rank[:, None] >= rank, np.arange(len(rank))[:, None], range(len(rank)))
+def checked_parameters(noisy: NoisyMax, family: Family) -> NoisyMax:
+    """The same parameters written out in full, as arrays."""
+    for cause in noisy.causes:
+        if cause not in family.parents:
+            hint = mend(str(cause), family.parents)
+            raise AbduceError(f"{family.name}: the cause {cause!r} is not a parent; {hint}")
+    if missing := [parent for parent in family.parents if parent not in noisy.causes]:
+        raise AbduceError(f"{family.name}: no parameters for the cause {listing(missing)}")
+    effect = _Effect(family, noisy.order)
+    causes = {parent: effect.rows(parent, noisy.causes[parent]) for parent in family.parents}
+    leak = Family(f"{family.name}'s leak", family.states, {}).probabilities(effect.row(noisy.leak))
+    prior = noisy.prior
+    if isinstance(prior, Real) and 0 <= float(prior) < np.inf:
+        prior = float(prior)
+    else:
+        prior = _checked_parts(prior, family, "prior")
+    counts = _checked_parts(noisy.counts, family, "counts")
+    return NoisyMax(causes, leak, effect.order, counts, prior)
 
-    def links(self, states: Sequence[str]) -> list[Floats]:
-        """For each cause, P(gravest degree so far | gravest degree before, the cause's state).
 
-        The leak, then these in turn, make a chain whose last link is the effect. It has no
-        subtraction in it, so tiny probabilities keep their precision. Needs checked parameters.
-        """
-        graver, links = self.graver(states), []
-        before = np.arange(len(states))[:, None]
-        for rows in self.causes.values():
-            links.append(link := np.zeros((len(states), *rows.shape)))
-            np.add.at(link.transpose(0, 2, 1), (before, graver), rows.T)
-        return links
+def graver_codes(noisy: NoisyMax, states: Sequence[str]) -> Ints:
+    """The code of the graver of each two states. Needs checked parameters."""
+    rank = np.array([noisy.order.index(state) for state in states])
+    return np.where(rank[:, None] >= rank, np.arange(len(rank))[:, None], range(len(rank)))
 
-    def full_table(self, family: Family) -> Floats:
-        """The table that these checked parameters stand for."""
-        shape = family.shape
-        table = self.leak
-        for link in self.links(family.states):
-            table = np.tensordot(table, link, axes=1)
-        return frozen(np.reshape(table, shape))
+
+def links_of(noisy: NoisyMax, states: Sequence[str]) -> list[Floats]:
+    """For each cause, P(gravest degree so far | gravest degree before, the cause's state).
+
+    The leak, then these in turn, make a chain whose last link is the effect. It has no
+    subtraction in it, so tiny probabilities keep their precision. Needs checked parameters.
+    """
+    graver, links = graver_codes(noisy, states), []
+    before = np.arange(len(states))[:, None]
+    for rows in noisy.causes.values():
+        links.append(link := np.zeros((len(states), *rows.shape)))
+        np.add.at(link.transpose(0, 2, 1), (before, graver), rows.T)
+    return links
+
+
+def full_table(noisy: NoisyMax, family: Family) -> Floats:
+    """The table that these checked parameters stand for."""
+    shape = family.shape
+    table = noisy.leak
+    for link in links_of(noisy, family.states):
+        table = np.tensordot(table, link, axes=1)
+    return frozen(np.reshape(table, shape))
 
 
 def part_families(family: Family) -> dict[str, Family]:

@@ -38,11 +38,6 @@ class StateSpace(Displayable):
         """A variable's states."""
         return self.variable(name).states
 
-    def state_code(self, name: str, value: object) -> int:
-        """The position among a variable's states of the one that `value` means."""
-        variable = self.variable(name)
-        return matcher_for(variable.states).state_code(value, variable.name)
-
     def resolve(self, names: Names | None) -> tuple[str, ...]:
         """The variables' own names, each once. None stands for all of them."""
         if names is None:
@@ -50,3 +45,9 @@ class StateSpace(Displayable):
         if isinstance(names, str) or not isinstance(names, Iterable):
             return (self._names.resolve(names),)
         return tuple(dict.fromkeys(map(self._names.resolve, names)))
+
+
+def code_of(space: StateSpace, name: str, value: object) -> int:
+    """The position among a variable's states of the one that `value` means."""
+    variable = space.variable(name)
+    return matcher_for(variable.states).state_code(value, variable.name)

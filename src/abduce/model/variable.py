@@ -108,13 +108,6 @@ class Variable(Displayable):
         """The label, or the name where there is none."""
         return self.label or self.name
 
-    def with_role(self, role: Role | None, faulty: Iterable[object] = ()) -> "Variable":
-        """The same variable in another role. Unlike `replace`, it checks only what changes."""
-        variable = object.__new__(Variable)
-        vars(variable).update(vars(self), role=role, faulty=faulty)
-        vars(variable).update(faulty=variable._checked_faulty())
-        return variable
-
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variable) and all(
             _same(getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
@@ -156,6 +149,14 @@ class Variable(Displayable):
                 )
             codes = {matcher.yes}
         return tuple(self.states[code] for code in sorted(codes))
+
+
+def with_role(original: Variable, role: Role | None, faulty: Iterable[object] = ()) -> Variable:
+    """The same variable in another role. Unlike `replace`, it checks only what changes."""
+    variable = object.__new__(Variable)
+    vars(variable).update(vars(original), role=role, faulty=faulty)
+    vars(variable).update(faulty=variable._checked_faulty())
+    return variable
 
 
 UNLEARNED: Mapping[str, Any] = {"counts": None, "expected_counts": False, "prior": None}

@@ -16,7 +16,7 @@ from abduce.web.tables import table_page
 router = APIRouter(prefix="/api/models", tags=["models"])
 
 _VARIABLE_FIELDS = (
-    *("name", "title", "states", "parents"),
+    *("name", "label", "states", "parents"),
     *("role", "faulty", "observe_cost", "repair_cost"),
 )
 

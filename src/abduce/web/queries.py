@@ -4,15 +4,14 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from abduce.diagnosis import Diagnosis, diagnose
+from abduce.diagnosis import diagnose
 from abduce.diagnosis.records import plain
-from abduce.diagnosis.repair import advise
 from abduce.errors import TooCostly
 from abduce.inference.classic.pearl import Pearl
 from abduce.inference.classic.sum_product import SumProduct
 from abduce.model.evidence import Evidence, plain_findings
 from abduce.model.summary import Summary
-from abduce.web.questions import DiagnosisQuestion, MarginalsQuestion, MessagesQuestion, Part
+from abduce.web.questions import DiagnosisQuestion, MarginalsQuestion, MessagesQuestion
 from abduce.web.replies import Reply
 from abduce.web.shelf import Chosen
 
@@ -40,7 +39,7 @@ def report(entry: Chosen, question: DiagnosisQuestion) -> Reply:
     """
     with question.tracing_clashes(entry.engine):
         found = diagnose(entry.engine, question.known, **question.options)
-    document = found.to_dict() if question.parts is None else _some(found, question.parts)
+    document = found.to_dict() if question.parts is None else found.to_dict(question.parts)
     for suspect in question.why:
         fault = found.fault(suspect.variable, suspect.state)
         about = {"variable": fault.variable, "state": fault.state}
@@ -61,20 +60,3 @@ def messages(entry: Chosen, question: MessagesQuestion) -> Reply:
             )
         method: Any = Pearl if question.method == "pearl" else SumProduct
         return Reply(method(engine.model).trace(findings).to_dict())
-
-
-def _advice(found: Diagnosis) -> dict[str, Any]:
-    step, reason = advise(found)
-    return {"step": plain(step), "reason": reason}
-
-
-def _some(found: Diagnosis, parts: list[Part]) -> dict[str, Any]:
-    omitted: dict[str, str] = {}
-    findings = plain_findings(found.findings)
-    document = {"faults": plain(found.faults), "findings": findings, "omitted": omitted}
-    for part in dict.fromkeys(parts):
-        try:
-            document[part] = _advice(found) if part == "advice" else plain(getattr(found, part))
-        except TooCostly as error:
-            document[part], omitted[part] = None, str(error)
-    return document

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StrictFloat
 
 from abduce.diagnosis.case import Case
-from abduce.diagnosis.repair import present
+from abduce.diagnosis.repair import after_repairs
 from abduce.errors import AbduceError, ImpossibleEvidence
 from abduce.inference.engine import Engine
 from abduce.model.evidence import Evidence
@@ -17,7 +17,8 @@ from abduce.web.replies import Clash
 _MOST_REPAIRS = 50  # Each adds a copy of much of the network.
 
 _Value = str | bool | int | float
-_Finding = _Value | set[_Value] | dict[str, StrictFloat] | None
+# A list of numbers is refused: the library would take it for likelihoods.
+_Finding = _Value | set[str] | dict[str, StrictFloat] | None
 
 Part = Literal[
     "advice", "explanations", "no_fault", "tests", "repair_plan", "conflict", "intervals"
@@ -57,7 +58,7 @@ class Question(BaseModel):
         if not isinstance(known, Case):
             return engine, known
         if isinstance(engine.model, Network) or known.repaired:
-            return present(engine, known)
+            return after_repairs(engine, known)
         return engine, {e.variable: e.finding for e in known.events if e.kind == "observed"}
 
     @contextmanager
@@ -105,7 +106,9 @@ class DiagnosisQuestion(Question):
     repair_costs: dict[str, StrictFloat] | None = None
     symptom: str | dict[str, _Finding] | None = None
     service_cost: StrictFloat | None = None
-    explanations: Annotated[int, Field(le=100)] = 5
+    explanations: Annotated[int, Field(le=100)] | None = None
+    draws: Annotated[int, Field(le=100_000)] | None = None
+    seed: int = 0
     parts: list[Part] | None = Field(
         None,
         description="What to give beside the faults. By default, all but the advice.",

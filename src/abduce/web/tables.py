@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from abduce.model.network import Network
+from abduce.model.network import Network, family_of
 from abduce.model.noisy_max import NoisyMax
 from abduce.model.tables import Family
 from abduce.runtime.arrays import Floats
@@ -14,7 +14,7 @@ _PAGE_ROWS = 64
 
 def table_page(network: Network, name: str, start: int) -> dict[str, Any]:
     """The rows from `start` on. A noisy-MAX gives its parameters, as its full table may be vast."""
-    own, family = network.variable(name), network.family(name)
+    own, family = network.variable(name), family_of(network, name)
     if isinstance(own.table, NoisyMax):
         keys, table, counts = _parameters(own.table, family)
         given = keys[start : start + _PAGE_ROWS]

@@ -5,6 +5,8 @@ from pathlib import PurePosixPath
 from fastapi import APIRouter
 
 from abduce.diagnosis.evaluation import evaluate
+from abduce.diagnosis.evaluation.results import sections_of, summary_of
+from abduce.diagnosis.records import plain
 from abduce.errors import located
 from abduce.formats.catalogue import format_of
 from abduce.formats.storage import read_bytes
@@ -31,12 +33,13 @@ def upload_model(shelf: TheShelf, upload: Received) -> Reply:
 
 @router.post("/fit", openapi_extra=_FILE_BODY)
 def fit_model(shelf: TheShelf, entry: Chosen, upload: Received) -> Reply:
-    """Learn a model's tables from cases. Gives the new `id` and `name`, a `report` and `notes`."""
+    """Fit a model to cases. Gives the new `id` and `name`, a `report`, its `text` and `notes`."""
     with noting() as notes, upload.named():
         fitted = fit(entry.network, upload.path)
     name = f"{entry.name.removesuffix('-fitted')}-fitted"
     added = shelf.add(upload.key(entry.id), name, fitted)
-    return Reply({"id": added.id, "name": name, "report": repr(fitted.fit_report), "notes": notes})
+    report = {"report": plain(fitted.fit_report), "text": repr(fitted.fit_report)}
+    return Reply({"id": added.id, "name": name, **report, "notes": notes})
 
 
 @router.post("/evaluate", openapi_extra=_FILE_BODY)
@@ -44,5 +47,5 @@ def evaluate_model(entry: Chosen, upload: Received) -> Reply:
     """Replay cases through a model. Gives the `evaluation`, its `summary`, `sections`, `notes`."""
     with noting() as notes, upload.named():
         found = evaluate(entry.network, upload.path, **entry.settings.limits)
-    words = {"summary": found.summary(), "sections": [s._asdict() for s in found.sections()]}
+    words = {"summary": summary_of(found), "sections": [s._asdict() for s in sections_of(found)]}
     return Reply({"evaluation": found.to_dict(), **words, "notes": notes})

@@ -6,7 +6,8 @@ import numpy as np
 
 from abduce.cases.distinct import distinct_cases
 from abduce.diagnosis.information import States
-from abduce.diagnosis.supposing import supposed
+from abduce.diagnosis.supposing import answer, supposed
+from abduce.inference.cutting import Cutter
 from abduce.inference.engine import Engine, rows_of
 from abduce.model.evidence import Evidence
 from abduce.model.matching import BLANK
@@ -40,16 +41,22 @@ class Ranker:
         nothing = Evidence.of(engine.model, None)
         sound = {f.name: np.isin(f.states, f.faulty, invert=True) for f in suspects.variables}
         self._rows = rows_of(engine, nothing, given, suspects.names)
+        self._cutter = Cutter(self._rows)
         self._sound_rows = rows_of(engine, supposed(nothing, sound), given, ())
 
     def spans(self, cases: int) -> list[slice]:
         """Runs of cases that are small enough to work on together."""
         return spans(cases, 1 + _ENTRIES_AT_A_TIME // (len(self.suspects) + len(self.given)))
 
+    def prior(self) -> Floats:
+        """Like `posteriors`, for one case with no findings."""
+        return answer(self.engine, self._rows.evidence, self.suspects.names)[:-1, None]
+
     def posteriors(self, findings: Ints) -> Floats:
         """A row for each state of each fault, and a column a case: zeros if it is impossible."""
         distinct, which = distinct_cases(findings)
-        results = self._rows.solve(distinct)
+        rows, codes = self._cutter(distinct)
+        results = rows.solve(codes)
         return np.where(results[-1] > -np.inf, results[:-1], 0).take(which, axis=1)
 
     def no_fault(self, findings: Ints) -> Floats:

@@ -1,7 +1,8 @@
 """`evaluate`: diagnosing past cases with their faults withheld."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -21,7 +22,7 @@ from abduce.diagnosis.evaluation.results import Evaluation
 from abduce.diagnosis.evaluation.scores import Scorer
 from abduce.diagnosis.repair.advice import CONFIDENCE, checked_confidence
 from abduce.diagnosis.roles import Roles
-from abduce.errors import AbduceError, counted, listing, warn, whole_number
+from abduce.errors import AbduceError, TooCostly, counted, listing, warn, whole_number
 from abduce.inference.engine import Engine, direct_of
 from abduce.inference.limits import Limits
 from abduce.learning.estimates import Prior
@@ -102,13 +103,18 @@ def evaluate(
     follows = bool(recorded and advice_cases)
     samples = follows and distinct_cases(past.of(given))[0].shape[1] > advice_cases
     sample_size = math.ceil(advice_cases / (folds or 1))
+    omitted: dict[str, str] = {}
+    alike = None
     with progress.task("Evaluating", folds) as advance:
         for part_engine, part in parts:
             ranker = Ranker(part_engine, suspects, given)
             scorer.add(ranker, part)
-            if follows:
-                follower.add(ranker, part.sample(sample_size, rng) if samples else part)
+            if follows and not omitted:
+                with _unless_too_costly("testing", omitted):
+                    follower.add(ranker, part.sample(sample_size, rng) if samples else part)
             advance(1)
+    with _unless_too_costly("lookalikes", omitted):
+        alike = tuple(lookalikes(engine, suspects, given))
     if scorer.impossible:
         warn(
             f"the findings of {counted(scorer.impossible, 'case')} cannot happen under the model; "
@@ -135,9 +141,19 @@ def evaluate(
         confusion=scorer.confusion(),
         calibration=tuple(calibration),
         calibration_error=share(errors, sum(part.predictions for part in calibration)),
-        testing=follower.testing(sampled) if follows else None,
-        lookalikes=tuple(lookalikes(engine, suspects, given)),
+        testing=follower.testing(sampled) if follows and "testing" not in omitted else None,
+        lookalikes=alike,
+        omitted=omitted,
     )
+
+
+@contextmanager
+def _unless_too_costly(part: str, omitted: dict[str, str]) -> Iterator[None]:
+    """Cases with few findings can be far harder than those that were recorded."""
+    try:
+        yield
+    except TooCostly as error:
+        omitted[part] = str(error)
 
 
 def _check_options(folds: object, confidence: object, cases: object) -> None:

@@ -63,7 +63,7 @@ class Scorer:
         self._bins = np.zeros((3, _BINS))
 
     def add(self, ranker: Ranker, past: PastCases) -> None:
-        prior = ranker.posteriors(np.full((len(ranker.given), 1), BLANK, past.codes.dtype))
+        prior = ranker.prior()
         with progress.task("Replaying cases", len(past)) as advance:
             for span in ranker.spans(len(past)):
                 self._add_span(ranker, past[span], prior)

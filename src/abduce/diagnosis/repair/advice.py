@@ -1,8 +1,9 @@
 """The one thing to do next in a case, or the reason to stop."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from abduce.diagnosis.repair.plan import Step
+from abduce.diagnosis.records import Record
+from abduce.diagnosis.repair.plan import Step, cost_text, symptom_text
 from abduce.errors import amount
 from abduce.model.text import probability
 
@@ -13,7 +14,7 @@ CONFIDENCE = 0.95
 LEAST_BITS_A_COST = 0.01
 
 
-class Advice(NamedTuple):
+class Advice(Record, frozen=True):
     """A step and why it is the best, or None and why it is time to stop."""
 
     step: Step | None
@@ -24,19 +25,15 @@ def checked_confidence(confidence: object) -> float:
     return amount(confidence, "the confidence", 1, positive=True)
 
 
-def advise(report: "Diagnosis", confidence: float = CONFIDENCE) -> Advice:
-    """Follow the report's repair plan if it has one, and else its best test.
-
-    Testing stops once one fault, or "no fault", has a probability of `confidence`, or when no
-    test gives a hundredth of a bit for each unit of its cost.
-    """
+def advise(report: "Diagnosis", confidence: float) -> Advice:
+    """See `Diagnosis.advice`."""
     confidence = checked_confidence(confidence)
     if (plan := report.repair_plan) is not None:
         if plan.next.action == "done":
-            return Advice(None, f"{plan.symptom_text()} is cured")
+            return Advice(None, f"{symptom_text(plan)} is cured")
         if plan.next.action == "service":
             return Advice(None, f"nothing left is worth its cost, so {plan.next!r}")
-        return Advice(plan.next, f"{plan.cost_text()} to finish")
+        return Advice(plan.next, f"{cost_text(plan)} to finish")
     leader = report.faults[0]
     for chance, label in ((leader.probability, leader.label), (report.no_fault, "no fault")):
         if chance >= confidence:

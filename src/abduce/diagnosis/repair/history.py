@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from abduce.diagnosis.case import Case, Event
+from abduce.diagnosis.case import Case, Event, as_case
 from abduce.errors import AbduceError, located
 from abduce.inference.engine import Engine
 from abduce.model import graph
@@ -17,7 +17,7 @@ _Version = tuple[str, int]
 """A variable, and the number of the repair that last changed it: 0 for none."""
 
 
-def present(engine: Engine, case: Case) -> tuple[Engine, dict[str, Any]]:
+def after_repairs(engine: Engine, case: Case) -> tuple[Engine, dict[str, Any]]:
     """An engine for the machine as it is now, and all of the case's findings in its terms.
 
     Current variables keep their names. Those that a repair has replaced live on as internal
@@ -25,7 +25,7 @@ def present(engine: Engine, case: Case) -> tuple[Engine, dict[str, Any]]:
 
     >>> import abduce
     >>> case = Case().observe("ta", "no").repair("fp").observe("ta", "no")
-    >>> now, findings = present(abduce.Engine(abduce.example("coffee")), case)
+    >>> now, findings = after_repairs(abduce.Engine(abduce.example("coffee")), case)
     >>> findings
     {'ta before repairing fp': 'no', 'ta': 'no'}
     >>> now.marginals(findings)["fp"]["yes"]
@@ -58,12 +58,12 @@ def resumed(network: Network, case: Case, findings: Findings, *, are_current: bo
     held: set[Event] = set()
     for event in case.events:
         if event.kind == "observed":
-            held |= {*Case.of(network, {event.variable: event.finding}).events}
+            held |= {*as_case(network, {event.variable: event.finding}).events}
         elif event.kind == "repaired" and are_current:
             fault = network.variable(event.variable).name
             outdated = {fault, *redrawn_by(network, fault)}
             held = {seen for seen in held if seen.variable not in outdated}
-    news = (event for event in Case.of(network, findings).events if event not in held)
+    news = (event for event in as_case(network, findings).events if event not in held)
     return Case((*case.events, *news))
 
 

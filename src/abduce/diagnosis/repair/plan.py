@@ -101,29 +101,31 @@ class RepairPlan:
         plain = {"next": self.next.to_dict(), "bounds": self.bounds and list(self.bounds)}
         return vars(self) | plain | {"states": list(self.states), "sequence": sequence}
 
-    def symptom_text(self) -> str:
-        return printable(f"{self.symptom}={','.join(self.states)}")
-
-    def cost_text(self) -> str:
-        """The expected cost, marked if it is an estimate."""
-        cost = _money(self.expected_cost)
-        if self.exact:
-            return f"expected cost {cost}"
-        if self.bounds is None:
-            return f"estimated cost {cost} (rough: from a sample of machines)"
-        return f"estimated cost {cost} (between {' and '.join(map(_money, self.bounds))})"
-
     def __repr__(self) -> str:
-        symptom, remains = self.symptom_text(), self.fault_remains
+        symptom, remains = symptom_text(self), self.fault_remains
         if self.next.action == "done":
             lines = [f"Repair plan: {symptom} is cured"]
         else:
             rows = [(f"{n}.", repr(s), _hinge(s)) for n, s in enumerate(self.sequence, 1)]
-            lines = [f"Repair plan to cure {symptom}: {self.cost_text()}", aligned(rows)]
+            lines = [f"Repair plan to cure {symptom}: {cost_text(self)}", aligned(rows)]
         if remains is not None:
             chance = f"{'' if self.exact else 'about '}{probability(remains)}"
             lines.append(f"  The chance that a fault remains after the cure is {chance}.")
         return "\n".join(lines)
+
+
+def symptom_text(plan: RepairPlan) -> str:
+    return printable(f"{plan.symptom}={','.join(plan.states)}")
+
+
+def cost_text(plan: RepairPlan) -> str:
+    """The expected cost, marked if it is an estimate."""
+    cost = _money(plan.expected_cost)
+    if plan.exact:
+        return f"expected cost {cost}"
+    if plan.bounds is None:
+        return f"estimated cost {cost} (rough: from a sample of machines)"
+    return f"estimated cost {cost} (between {' and '.join(map(_money, plan.bounds))})"
 
 
 def _going_on(step: Step) -> Outcome | None:

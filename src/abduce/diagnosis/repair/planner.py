@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from abduce.diagnosis.case import Case
+from abduce.diagnosis.case import Case, as_case
 from abduce.diagnosis.faults import chance_of_no_fault
 from abduce.diagnosis.repair.belief import Enumerated, belief_for
 from abduce.diagnosis.repair.job import Job, Symptom
@@ -35,7 +35,7 @@ def plan_repairs(
             stands for the case's first finding on that variable.
         service_cost: The fixed price of handing the job to someone else.
     """
-    job = Job(engine, Case.of(engine.model, case), symptom, service_cost)
+    job = Job(engine, as_case(engine.model, case), symptom, service_cost)
     name, complaint = job.symptom.name, tuple(compress(job.symptom.states, job.complaint))
     if job.is_cured:
         remains = _fault_present(job)

@@ -6,7 +6,7 @@ import numpy as np
 
 from abduce.inference.classic.factors import as_factor_graph
 from abduce.inference.posterior import Layout
-from abduce.model.factor import Factor
+from abduce.model.factor import Factor, entries_of
 from abduce.model.factor_graph import Model
 from abduce.model.network import Network
 
@@ -42,7 +42,7 @@ class FlatGraph:
                 degrees[name] += 1
             factors.append((first_edge, len(edges), offset, offset + factor.size))
             offset += factor.size
-            scaled = factor.entries.normalised()
+            scaled = entries_of(factor).normalised()
             tables.append(scaled.floats().ravel())
             log_tables.append(scaled.log().ravel())
             products = np.cumprod(scaled.shape[:-1]).sum()

@@ -24,7 +24,7 @@ from abduce.inference.classic.factors import (
 from abduce.inference.classic.trace import EliminationTrace, Node
 from abduce.inference.posterior import Posterior
 from abduce.model.evidence import Evidence, Findings, joint_arguments
-from abduce.model.factor import Factor
+from abduce.model.factor import Factor, restricted_to_codes
 from abduce.model.factor_graph import Model, as_model
 from abduce.model.graph import reachable
 from abduce.model.network import Network
@@ -101,8 +101,13 @@ class VariableElimination:
     ) -> Buckets:
         known = self._constants | dict(evidence.observed)
         needed = self._needed(evidence, [*kept, *recovered])
-        factors = [factor.at(known) for owner in needed for factor in self._tables[owner]]
-        factors += [self._finding(name, evidence).at(known) for name in evidence.likelihoods]
+        factors = [
+            restricted_to_codes(factor, known) for owner in needed for factor in self._tables[owner]
+        ]
+        factors += [
+            restricted_to_codes(self._finding(name, evidence), known)
+            for name in evidence.likelihoods
+        ]
         factors += [self._finding(name, evidence) for name in kept if name in evidence.observed]
         factors += [self._finding(name, None) for name in kept if name in self._constants]
         buckets = Buckets(factors, self._order(factors, kept), self._sizes)

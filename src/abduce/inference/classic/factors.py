@@ -10,10 +10,10 @@ import numpy as np
 from abduce.inference.clash import clash_in
 from abduce.inference.posterior import Layout, Posterior
 from abduce.model.evidence import Evidence
-from abduce.model.factor import Factor
+from abduce.model.factor import Factor, entries_of, unchecked_factor
 from abduce.model.factor_graph import FactorGraph, Model
-from abduce.model.network import Network
-from abduce.model.noisy_max import NoisyMax
+from abduce.model.network import Network, family_of
+from abduce.model.noisy_max import NoisyMax, links_of
 from abduce.model.wide import Wide
 from abduce.runtime.arrays import Floats, frozen
 
@@ -25,11 +25,13 @@ def family_factors(network: Network, name: str) -> list[Factor]:
 
     The links are joined by extra variables, each the effect's gravest degree before some cause.
     """
-    family, table = network.family(name), network.variable(name).table
+    family, table = family_of(network, name), network.variable(name).table
     rows = math.prod(map(len, family.parents.values()))
     if not isinstance(table, NoisyMax) or rows <= _LARGEST_WRITTEN_OUT:
-        return [Factor.of({**family.parents, name: family.states}, Wide.of(network.table(name)))]
-    links = dict(zip(family.parents, table.links(family.states), strict=True))
+        return [
+            unchecked_factor({**family.parents, name: family.states}, Wide.of(network.table(name)))
+        ]
+    links = dict(zip(family.parents, links_of(table, family.states), strict=True))
     causes = sorted(links)  # In one order for all chains, or they would cross and be far wider.
     degrees = [*(_unused(f"{name} before {cause}", network) for cause in causes), name]
     factors = [Factor({degrees[0]: family.states}, table.leak)]
@@ -50,8 +52,8 @@ def as_factor_graph(model: Model) -> FactorGraph:
 def finding_on(name: str, states: tuple[str, ...], evidence: Evidence | None) -> Factor:
     """The likelihood of each of a variable's states: all ones if it has no finding."""
     if evidence and (name in evidence.observed or name in evidence.likelihoods):
-        return Factor.of({name: states}, Wide.of(evidence.weights(name)))
-    return Factor.of({name: states}, _ones(len(states)))
+        return unchecked_factor({name: states}, Wide.of(evidence.weights(name)))
+    return unchecked_factor({name: states}, _ones(len(states)))
 
 
 def product(factors: Iterable[Factor]) -> Factor:
@@ -94,7 +96,7 @@ def log_evidence_from(parts: Iterable[Factor], evidence: Evidence) -> float:
 
 def shares(factor: Factor) -> Floats:
     """A factor's entries scaled to sum to one."""
-    return frozen(factor.entries.normalised().floats())
+    return frozen(entries_of(factor).normalised().floats())
 
 
 def posterior_from(model: Model, beliefs: Mapping[str, Factor], log_evidence: float) -> Posterior:

@@ -29,7 +29,7 @@ from abduce.inference.classic.trace import Message, PearlTrace
 from abduce.inference.posterior import Posterior
 from abduce.model.evidence import Evidence, Findings
 from abduce.model.factor import Factor
-from abduce.model.network import Network
+from abduce.model.network import Network, require_tables
 from abduce.model.space import Names
 from abduce.runtime.memory import in_bytes, memory_limit
 
@@ -45,7 +45,7 @@ class Pearl:
                 "Pearl's propagation needs a Bayesian network; "
                 "for a factor graph, use the method 'sum-product' (SumProduct)"
             )
-        network.require_tables()
+        require_tables(network)
         neighbours = {n: network.parents(n) + network.children(n) for n in network.variables}
         self._schedule = Schedule(neighbours, "Pearl's propagation")
         _require_room(network)

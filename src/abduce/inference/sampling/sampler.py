@@ -6,8 +6,8 @@ import numpy as np
 
 from abduce.inference.sampling.kernel import draw_cases
 from abduce.model.factor_graph import as_network
-from abduce.model.network import Network
-from abduce.model.noisy_max import NoisyMax
+from abduce.model.network import Network, require_tables
+from abduce.model.noisy_max import NoisyMax, links_of
 from abduce.model.wide import Wide
 from abduce.runtime.arrays import Floats, Ints
 
@@ -76,7 +76,7 @@ class Sampler:
 def drawable(network: object) -> Network:
     """The network, checked to be one that cases can be drawn from."""
     network = as_network(network, "sampling")
-    network.require_tables()
+    require_tables(network)
     return network
 
 
@@ -96,7 +96,7 @@ def _draws(
         rank = np.array([table.order.index(state) for state in variable.states])
         allowed = 1.0 * (rank <= rank.max(where=likelihood > 0, initial=0))
     yield (), table.leak, allowed
-    for cause, link in zip(variable.parents, table.links(variable.states), strict=True):
+    for cause, link in zip(variable.parents, links_of(table, variable.states), strict=True):
         yield (name, cause), link, likelihood if cause == variable.parents[-1] else allowed
 
 

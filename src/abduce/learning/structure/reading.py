@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,8 +23,8 @@ from abduce.runtime.arrays import Floats, Ints
 
 DEFAULT_BINS = 4
 
-Bins = int | Mapping[str, Binning]
-"""The number of bins for each column of measurements, or how to bin some columns by name."""
+Bins = int | Mapping[Any, Binning]
+"""The number of bins for all measurements, or a binning by name, with `...` for the rest."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,9 @@ def read_table(
     with located("categorical"):
         as_states = headers.resolve(categorical or ())
     with located("bins"):
-        by_name = bins if isinstance(bins, Mapping) else {}
+        by_name = dict(bins) if isinstance(bins, Mapping) else {...: bins}
+        usual = checked_binning(by_name.pop(..., DEFAULT_BINS))
         binnings = {headers.variable(k).name: checked_binning(v) for k, v in by_name.items()}
-        usual = DEFAULT_BINS if isinstance(bins, Mapping) else checked_binning(bins)
     if both := [name for name in as_states if name in binnings]:
         raise AbduceError(f"{listing(both)} cannot be both binned and categorical")
 
@@ -120,7 +121,10 @@ class _Reader:
         categorical: Sequence[str],
     ) -> None:
         self.log, self._source = Log.of(source.space, None, None, blanks), source
-        self._has_one_meaning = not isinstance(blanks, Mapping | None)
+        named = {k: v for k, v in blanks.items() if k != ...} if isinstance(blanks, Mapping) else {}
+        self._defaulted = (
+            self.log.blanks.keys() - Log.of(source.space, None, None, named).blanks.keys()
+        )
         self._usual, self._binnings, self._categorical = usual, binnings, categorical
         self.identifiers: list[str] = []
         self.empty: list[str] = []
@@ -153,7 +157,7 @@ class _Reader:
     def _variable(self, column: pl.Series) -> Variable | None:
         name, comma = column.name, self._source.decimal_comma
         check_type(column)
-        if self._has_one_meaning and not _has_blanks(column):  # It must not gain that state.
+        if name in self._defaulted and not _has_blanks(column):  # It must not gain that state.
             self.log = replace(self.log, blanks={**self.log.blanks, name: None})
         if name in self._binnings:
             return Variable(name, binned_states(numbers_in(column, comma), self._binnings[name]))

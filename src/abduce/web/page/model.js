@@ -4,6 +4,7 @@ import { read } from "./api.js";
 
 export async function openModel(id) {
   const model = await read(id);
+  for (const variable of model.variables) variable.title = variable.label || variable.name;
   const byName = new Map(model.variables.map((variable) => [variable.name, variable]));
   const directed = model.summary.kind === "Bayesian network";
   const hasTables = model.summary.without_tables.length === 0;

@@ -26,9 +26,9 @@ function downloader(offer, id, name) {
   return [html("div.actions", {}, formats, button(`Download ${name}`, onclick)), outcome];
 }
 
-function fitted(offer, { id, name, report }) {
+function fitted(offer, { id, name, text }) {
   return [
-    html("pre", {}, report),
+    html("pre", {}, text),
     html("div.actions", {}, html("a.button", { href: modelLink(id) }, "Open the fitted model")),
     downloader(offer, id, name),
   ];

@@ -40,7 +40,7 @@ export function historyCard(model, events) {
         {},
         button("Print report", () => print()),
         button("Download", save),
-        button("Start over", () => go({ events: [], symptom: null, complaint: null })),
+        button("Start over", () => go({ events: [], symptom: null, state: null })),
       ),
       html("p.muted.advice", {}, "The page's address holds the case: send it to share your work."),
     )

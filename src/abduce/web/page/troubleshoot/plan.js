@@ -12,10 +12,10 @@ function serviceCost(model, { service }) {
   return Number(service ?? allRepairs.toPrecision(12)); // Or 0.1 and 0.2 would not make 0.3.
 }
 
-/** What the address asks of the plan, as the server takes it. Null until it names a complaint. */
+/** What the address asks of the plan, as the server takes it. Null until it names a symptom. */
 export function planOptions(model, here) {
   if (here.symptom == null) return null;
-  return { symptom: { [here.symptom]: here.complaint }, service_cost: serviceCost(model, here) };
+  return { symptom: { [here.symptom]: here.state }, service_cost: serviceCost(model, here) };
 }
 
 function fields(model, here) {
@@ -23,13 +23,13 @@ function fields(model, here) {
   const pairs = visible.flatMap(({ name, states }) => states.map((state) => [name, state]));
   const options = pairs.map(([name, state], i) => [String(i), `${model.title(name)}: ${state}`]);
   const current = pairs.findIndex(
-    ([name, state]) => name === here.symptom && state === here.complaint,
+    ([name, state]) => name === here.symptom && state === here.state,
   );
-  function complain(position) {
-    const [symptom, complaint] = pairs[position] ?? [];
+  function chooseSymptom(position) {
+    const [symptom, state] = pairs[position] ?? [];
     const isNews = symptom != null && !here.events.some((event) => event.observed === symptom);
-    const events = isNews ? [...here.events, { observed: symptom, state: complaint }] : here.events;
-    go({ symptom, complaint, events });
+    const events = isNews ? [...here.events, { observed: symptom, state }] : here.events;
+    go({ symptom, state, events });
   }
   const price = html("input", {
     type: "number",
@@ -45,8 +45,8 @@ function fields(model, here) {
     html(
       "label.muted",
       {},
-      "Complaint",
-      menu("Complaint", [["", "None chosen"], ...options], String(current), complain),
+      "Symptom",
+      menu("Symptom", [["", "None chosen"], ...options], String(current), chooseSymptom),
     ),
     html("label.muted", {}, "Service call price", price),
   );
@@ -84,7 +84,7 @@ function steps(plan) {
 
 export function planCard(model, here, { repair_plan: plan, omitted }) {
   if (model.variables.every((variable) => variable.repair_cost == null)) return null;
-  const absence = omitted.repair_plan ?? "Choose a complaint to be led through its cheapest cure";
+  const absence = omitted.repair_plan ?? "Choose a symptom to be led through its cheapest cure";
   return card(
     "plan",
     "Repair plan",

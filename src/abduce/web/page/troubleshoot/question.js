@@ -40,7 +40,7 @@ function asking(model, { variable, label, cost, bits }, symptom) {
 
 function following(model, step, symptom) {
   const { action, variable, label, cost } = step;
-  if (action === "done") return { title: "Done", text: "The complaint is cured" };
+  if (action === "done") return { title: "Done", text: "The symptom is cured" };
   const remark = `Cost ${amount(cost)} · ${PLANNED}`;
   if (action === "service") return { title: "Do next", text: "Call for service", remark };
   if (action !== "repair") return asking(model, step, symptom);

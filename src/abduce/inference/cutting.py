@@ -1,0 +1,60 @@
+"""Cutting the arrows out of the variables that every case of a table has seen.
+
+Such a variable ties no tables together, so each child can read its own copy of the column. A table
+that is complete but for its targets is then cheap to answer, however tangled the network.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from abduce.inference.direct import planning_seconds
+from abduce.inference.rows import Rows
+from abduce.inference.tapes import Tapes
+from abduce.model.matching import BLANK
+from abduce.planning.schedule import SECONDS_A_TERM
+from abduce.runtime.arrays import Ints
+
+_FEWEST_CASES = 16
+_LEAST_SAVING = 4
+_PLANS_A_CUT = 10  # What preparing a cut product takes, as a multiple of planning a query.
+
+
+class Cutter:
+    """Finds the quickest `Rows` for each batch of one table."""
+
+    def __init__(self, whole: Rows) -> None:
+        self._whole = whole
+        self._complete: list[int] = []
+        self._chosen: tuple[Rows, Sequence[int]] = whole, ()
+
+    def __call__(self, codes: Ints) -> tuple[Rows, Ints]:
+        """What answers these cases, and their codes as it takes them."""
+        whole, cases = self._whole, codes.shape[1]
+        if cases < _FEWEST_CASES or not whole.direct.product.is_directed:
+            return whole, codes
+        complete = np.flatnonzero(codes.min(axis=1) != BLANK).tolist()
+        if complete != self._complete:
+            self._complete, self._chosen = complete, self._choice(complete, cases)
+        rows, copied = self._chosen
+        return rows, np.vstack([codes, codes[copied]]) if copied else codes
+
+    def _choice(self, complete: Sequence[int], cases: int) -> tuple[Rows, Sequence[int]]:
+        """The rows, and the row of codes that each copy repeats."""
+        whole, uncut = self._whole, (self._whole, ())
+        least = _PLANS_A_CUT * planning_seconds(len(whole.given)) / cases
+        if not complete or whole.seconds_a_case() < least:
+            return uncut
+        variables = frozenset([*whole.given, *whole.targets])
+        seconds = min(whole.seconds_a_case(), SECONDS_A_TERM * whole.tapes.terms(variables))
+        if seconds < least:
+            return uncut
+        row_of = {whole.given[row]: row for row in complete}
+        product, originals = whole.direct.product.cut(row_of.keys())
+        tapes = Tapes(product, whole.direct.limits)
+        if _LEAST_SAVING * SECONDS_A_TERM * tapes.terms(variables.union(originals)) > seconds:
+            return uncut
+        direct, given = replace(whole.direct, product=product), [*whole.given, *originals]
+        rows = replace(whole, direct=direct, tapes=tapes, given=given, uncut=whole)
+        return rows, [row_of[original] for original in originals.values()]
