@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+import abduce
 from abduce import AbduceError, AbduceWarning, Engine, Network, Variable, example, fit, load, sample
 from abduce.learning.structure import arc_confidence, learn
 from abduce.model.matching import BLANK, NameMatcher, StateMatcher, intervals
