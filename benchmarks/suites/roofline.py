@@ -58,7 +58,7 @@ def run(report: Report) -> None:
         tape = tapes.general.tape
         cases = 8 * (1 + 2 * 10**7 // tape.terms)
         codes = np.empty((0, cases), np.int8)
-        seconds, _ = timed(partial(tape.run_rows, tape.ones, (), codes, (), 1, 10**10))
+        seconds, _ = timed(partial(tape.run_rows, tape.ones, {}, codes, (), 1, 10**10))
         row(f"Tape of {name}, many cases", 64 * tape.slots, cases * tape.terms, seconds)
         seconds, _ = timed(partial(tape.case_runner(()), tape.ones, b""), 0.3)
         row(f"Tape of {name}, one case", tape.nbytes, tape.terms, seconds)

@@ -175,3 +175,12 @@ def test_bad_options(options):
 def test_a_structure_is_refused():
     with pytest.raises(AbduceError, match="no table for a; write one, or learn it"):
         Engine(abduce.Network([abduce.Variable("a", YES_NO)]))
+
+
+def test_explaining_two_unconnected_tables_never_builds_their_product():
+    tables = np.random.default_rng(0).random((2, *[2] * 11))
+    axes = [{f"{side}{i}": [0, 1] for i in range(11)} for side in "ab"]
+    engine = Engine(FactorGraph(map(Factor, axes, tables)), memory="5MB")
+    [best], peak = peak_of(engine.most_probable)
+    assert best.probability == pytest.approx(np.prod([t.max() / t.sum() for t in tables]))
+    assert peak < 5e6

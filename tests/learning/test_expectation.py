@@ -69,3 +69,12 @@ def test_counts_are_identical_on_any_number_of_threads():
         step, _, entries = e_step(star(40, 0.7), threads=threads)
         results.add(step.counts(entries, codes, np.ones(60_001))[0].tobytes())
     assert len(results) == 1
+
+
+def test_spare_lanes_add_nothing_in_a_long_chain_of_complete_columns():
+    count = 1100
+    tables = Tables([2] * (count + 1), [(count,), *((count, i, i + 1) for i in range(count - 1))])
+    step = Expectation(tables, [""] * (count + 1), count, range(count), Limits.of(), runs=1000)
+    entries, codes = np.tile([0.9, 0.1], 1 + 4 * (count - 1)), np.zeros((count, 3), np.int8)
+    counts, _ = step.counts(entries, codes, np.ones(3))
+    assert_allclose(tables.views(counts)[-1][:, 0, 0], [2.7, 0.3])

@@ -19,6 +19,7 @@ from abduce.runtime.threads import spans
 _CASES_PLANNED_FOR = 16
 _ENTRIES_IN_CACHE = 2**16
 _BYTES_AN_INDICATOR = 12
+_EVERY_ROW = slice(None)
 
 
 class Batch:
@@ -82,11 +83,16 @@ class Batch:
         is_light = self.seconds_a_case < 10 * self.planning_seconds
         return is_light and self._direct.limits.allow(self.schedule)
 
-    def run(self, codes: Ints) -> Iterator[tuple[slice, list[Tensor]]]:
-        """The schedule's results for one span of the columns of `codes` after another."""
+    def run(
+        self, codes: Ints, rows: list[int] | slice = _EVERY_ROW
+    ) -> Iterator[tuple[slice, list[Tensor]]]:
+        """The results for one span of the columns of `codes` after another.
+
+        `rows` says which row of `codes` has the findings on each given variable.
+        """
         with progress.task("Computing", codes.shape[1]) as advance:
             for span in spans(codes.shape[1], self.width):
-                indicators = map(self._indicator, self._given, codes[:, span])
+                indicators = map(self._indicator, self._given, codes[rows, span])
                 yield span, self._direct.run(self.schedule, [*self.reduced.factors, *indicators])
                 advance(span.stop - span.start)
 

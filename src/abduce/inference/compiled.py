@@ -1,7 +1,7 @@
 """Answering queries on tapes, which work in plain floats and so must know when to give way."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from heapq import nsmallest
 
@@ -160,7 +160,7 @@ class CompiledTape:
         if not self._suits_wide_numbers(evidence):
             return None
         numbers, one_case = self._product.numbers(targets), np.empty((0, 1), np.int8)
-        results, _ = self.rows(evidence, (), one_case, numbers, self.source.limits)
+        results, _ = self.rows(evidence, {}, one_case, numbers, self.source.limits)
         if results.item(-1) == -math.inf:
             return None
         return Posterior(layout, results.ravel(), results.item(-1))
@@ -194,7 +194,7 @@ class CompiledTape:
     def rows(
         self,
         evidence: Evidence,
-        given: Sequence[int],
+        given: Mapping[int, int],
         codes: Ints,
         targets: Sequence[int],
         limits: Limits,

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from abduce.inference.direct import planning_seconds
-from abduce.inference.rows import Rows
+from abduce.inference.rows import Cut, Rows
 from abduce.inference.tapes import Tapes
 from abduce.model.matching import BLANK
 from abduce.planning.schedule import SECONDS_A_TERM
@@ -27,34 +27,30 @@ class Cutter:
     def __init__(self, whole: Rows) -> None:
         self._whole = whole
         self._complete: list[int] = []
-        self._chosen: tuple[Rows, Sequence[int]] = whole, ()
+        self._chosen = whole
 
-    def __call__(self, codes: Ints) -> tuple[Rows, Ints]:
-        """What answers these cases, and their codes as it takes them."""
+    def __call__(self, codes: Ints) -> Rows:
         whole, cases = self._whole, codes.shape[1]
         if cases < _FEWEST_CASES or not whole.direct.product.is_directed:
-            return whole, codes
+            return whole
         complete = np.flatnonzero(codes.min(axis=1) != BLANK).tolist()
         if complete != self._complete:
             self._complete, self._chosen = complete, self._choice(complete, cases)
-        rows, copied = self._chosen
-        return rows, np.vstack([codes, codes[copied]]) if copied else codes
+        return self._chosen
 
-    def _choice(self, complete: Sequence[int], cases: int) -> tuple[Rows, Sequence[int]]:
-        """The rows, and the row of codes that each copy repeats."""
-        whole, uncut = self._whole, (self._whole, ())
+    def _choice(self, complete: Sequence[int], cases: int) -> Rows:
+        whole = self._whole
         least = _PLANS_A_CUT * planning_seconds(len(whole.given)) / cases
         if not complete or whole.seconds_a_case() < least:
-            return uncut
+            return whole
         variables = frozenset([*whole.given, *whole.targets])
         seconds = min(whole.seconds_a_case(), SECONDS_A_TERM * whole.tapes.terms(variables))
         if seconds < least:
-            return uncut
+            return whole
         row_of = {whole.given[row]: row for row in complete}
         product, originals = whole.direct.product.cut(row_of.keys())
         tapes = Tapes(product, whole.direct.limits)
         if _LEAST_SAVING * SECONDS_A_TERM * tapes.terms(variables.union(originals)) > seconds:
-            return uncut
-        direct, given = replace(whole.direct, product=product), [*whole.given, *originals]
-        rows = replace(whole, direct=direct, tapes=tapes, given=given, uncut=whole)
-        return rows, [row_of[original] for original in originals.values()]
+            return whole
+        cut = Cut({copy: row_of[original] for copy, original in originals.items()}, whole)
+        return replace(whole, direct=replace(whole.direct, product=product), tapes=tapes, cut=cut)

@@ -111,8 +111,7 @@ class Prediction:
         row_bytes, cutter = 8 * self._rows.height, Cutter(self._rows)
         with progress.task("Predicting", self._source.estimated_rows()) as advance:
             for batch in self._source.batches(self._given, self._carry):
-                solver, codes = cutter(batch.codes)
-                cases = codes.shape[1]
+                solver, cases = cutter(batch.codes), batch.codes.shape[1]
                 step = max(1, min(_BYTES_A_WRITE, self._limits.memory // 4) // row_bytes)
                 if not streaming:
                     advice = "name fewer targets, or answer into a file with predict_to_file"
@@ -121,7 +120,7 @@ class Prediction:
                 for span in spans(cases, step) or [slice(0, 0)]:
                     held = span.stop - span.start + (0 if streaming else self._answered)
                     rows = replace(solver, direct=solver.direct.beside(row_bytes * held))
-                    results = self._solved(rows, codes[:, span])
+                    results = self._solved(rows, batch.codes[:, span])
                     yield self._answers(results, batch.carried[span])
                     advance(span.stop - span.start)
         if self._impossible:

@@ -1,9 +1,10 @@
 """Posteriors for many cases at once, by whichever path is quickest for them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,13 @@ from abduce.runtime.arrays import Floats, Ints
 _SAVING_OF_OWN_TAPE = 0.15  # The share of the general tape's time that a table's own tape saves.
 
 
+class Cut(NamedTuple):
+    """Goes with a cut product: the row of codes for each copy, and the rows of the whole one."""
+
+    copies: Mapping[int, int]
+    whole: "Rows"
+
+
 @dataclass(frozen=True)
 class Rows:
     """Answers cases that differ in their findings on `given` and share `evidence` on the rest.
@@ -34,8 +42,7 @@ class Rows:
     evidence: Evidence
     given: Sequence[int]
     targets: Sequence[int]
-    uncut: "Rows | None" = None
-    """Where the product is a cut one: the same for the whole, whose `given` come first here."""
+    cut: "Cut | None" = None
 
     @property
     def height(self) -> int:
@@ -64,32 +71,37 @@ class Rows:
         if tape is None:
             return self._on_arrays(batch, codes)
         limits = self.direct.limits
-        results, unsafe = tape.rows(self.evidence, self.given, codes, self.targets, limits)
+        results, unsafe = tape.rows(self.evidence, self._row_of, codes, self.targets, limits)
         if len(unsafe):
             results[:, unsafe] = self._on_arrays(self._batch(len(unsafe)), codes[:, unsafe])
         return results
 
     @property
+    def _row_of(self) -> dict[int, int]:
+        own = {variable: row for row, variable in enumerate(self.given)}
+        return own if self.cut is None else {**own, **self.cut.copies}
+
+    @property
     def _observable(self) -> list[int]:
-        return [*self.given, *self.direct.product.numbers(self.evidence.variables)]
+        return [*self._row_of, *self.direct.product.numbers(self.evidence.variables)]
 
     def _batch(self, cases: int) -> Batch | None:
         """The dense plan, unless the cases are all alike or plainly impossible."""
         if not self.given:
             return None
         try:
-            reduced = Reduced(self.direct.product, self.evidence, [*self.given, *self.targets])
+            reduced = Reduced(self.direct.product, self.evidence, [*self._row_of, *self.targets])
         except ImpossibleEvidence:
             return None
         schedule_of = partial(self.direct.schedule, targets=reduced.open(self.targets))
-        return Batch(self.direct, reduced, self.given, cases, schedule_of)
+        return Batch(self.direct, reduced, [*self._row_of], cases, schedule_of)
 
     def _on_arrays(self, batch: Batch | None, codes: Ints) -> Floats:
         if batch is None or not batch.beats_single_queries:
             return self._one_by_one(codes)
         results = np.empty((self.height, codes.shape[1]))
         reduced = batch.reduced
-        for span, (total, *beliefs) in batch.run(codes):
+        for span, (total, *beliefs) in batch.run(codes, [*self._row_of.values()]):
             by_target = dict(zip(reduced.open(self.targets), beliefs, strict=True))
             cases = span.stop - span.start
             results[:-1, span] = self.direct.laid_out(reduced, self.targets, by_target, cases)
@@ -97,8 +109,8 @@ class Rows:
         return results
 
     def _one_by_one(self, codes: Ints) -> Floats:
-        if self.uncut is not None:  # Findings go by name, and copies have none of their own.
-            return self.uncut._one_by_one(codes[: len(self.uncut.given)])
+        if self.cut is not None:  # Findings go by name, and copies have none of their own.
+            return self.cut.whole._one_by_one(codes)
         results = np.zeros((self.height, codes.shape[1]))
         results[-1] = -np.inf
         with progress.task("Computing", codes.shape[1]) as advance:

@@ -55,8 +55,7 @@ class Ranker:
     def posteriors(self, findings: Ints) -> Floats:
         """A row for each state of each fault, and a column a case: zeros if it is impossible."""
         distinct, which = distinct_cases(findings)
-        rows, codes = self._cutter(distinct)
-        results = rows.solve(codes)
+        results = self._cutter(distinct).solve(distinct)
         return np.where(results[-1] > -np.inf, results[:-1], 0).take(which, axis=1)
 
     def no_fault(self, findings: Ints) -> Floats:

@@ -6,6 +6,7 @@ is. Taking the best gives the most probable explanation, and drawing gives a pos
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,15 @@ Choose = Callable[[Wide], Ints]
 """Picks a column in each row of weights."""
 
 
+class _Decision(NamedTuple):
+    """Some of the variables that a step eliminates, and those that have states by then."""
+
+    plan: Plan
+    step: Step
+    chosen: Scope
+    context: Scope
+
+
 def traced(
     plan: Plan,
     nodes: Sequence[Tensor],
@@ -33,10 +43,10 @@ def traced(
 ) -> dict[int, Ints]:
     """States of `variables` along each path. `start` has those of the plan's kept variables."""
     states = dict(start)
-    for step, chosen in _decisions(plan, variables):
-        context = {variable: states[variable] for variable in plan.scopes[step.out]}
-        choices = choose(_weights(nodes, step, chosen, context, paths))
-        states.update(_states_of(choices, nodes, step, chosen))
+    for decision in _decisions(plan, variables):
+        context = {variable: states[variable] for variable in decision.context}
+        choices = choose(_weights(nodes, decision, context, paths))
+        states.update(_states_of(choices, nodes, decision))
     return states
 
 
@@ -58,15 +68,15 @@ def best_paths(
         return scores[:0], np.empty((0, len(variables)), dtype=np.int32)
     column = {variable: position for position, variable in enumerate(variables)}
     decisions = list(_decisions(plan, column))
-    last_use = {v: step for step, _ in decisions for v in plan.scopes[step.out]}
+    last_use = {variable: each for each in decisions for variable in each.context}
     # Only the states that a later step reads move with the beam; the rest are looked up at the end.
     live: dict[int, Ints] = {}
     history = []
-    for step, chosen in decisions:
-        context = {variable: live[variable] for variable in plan.scopes[step.out]}
-        scores, origins, choices = _best_extensions(nodes, step, chosen, context, scores, count)
-        made = _states_of(choices, nodes, step, chosen)
-        live = {v: states[origins] for v, states in live.items() if last_use[v] is not step}
+    for decision in decisions:
+        context = {variable: live[variable] for variable in decision.context}
+        scores, origins, choices = _best_extensions(nodes, decision, context, scores, count)
+        made = _states_of(choices, nodes, decision)
+        live = {v: states[origins] for v, states in live.items() if last_use[v] is not decision}
         live |= {variable: states for variable, states in made.items() if variable in last_use}
         history.append((origins, made))
     found = np.zeros((len(variables), len(scores)), dtype=np.int32)
@@ -80,21 +90,20 @@ def best_paths(
 
 def _best_extensions(
     nodes: Sequence[Tensor],
-    step: Step,
-    chosen: Scope,
+    decision: _Decision,
     context: Mapping[int, Ints],
     scores: Floats,
     count: int,
 ) -> tuple[Floats, Ints, Ints]:
     """The best ways to go on from paths sorted by score: their scores, paths and choices."""
-    width = math.prod(_shape(nodes, step, chosen))
+    width = math.prod(_shape(nodes, decision))
     best, places = scores[:0], np.arange(0)
     for span in spans(len(scores), 1 + max(count, _WEIGHTS_AT_A_TIME) // width):
         floor = best[-1] if len(best) == count else -np.inf
         if scores[span.start] <= floor:
             break
         part = {variable: states[span] for variable, states in context.items()}
-        logs = _weights(nodes, step, chosen, part, span.stop - span.start).log()
+        logs = _weights(nodes, decision, part, span.stop - span.start).log()
         extended = (scores[span, None] + (logs - logs.max(axis=1, keepdims=True))).ravel()
         better = np.flatnonzero(extended > floor)
         best = np.concatenate([best, extended[better]])
@@ -103,32 +112,37 @@ def _best_extensions(
     return best, *np.divmod(places, width)
 
 
-def _decisions(plan: Plan, variables: Collection[int]) -> Iterator[tuple[Step, Scope]]:
-    """From the root down, the steps at which some of `variables` are chosen, and which."""
+def _decisions(plan: Plan, variables: Collection[int]) -> Iterator[_Decision]:
+    """From the root down. One operand's variables go first, so no choice outgrows an operand."""
     for step in reversed(plan.steps):
-        if chosen := tuple([variable for variable in step.eliminated if variable in variables]):
-            yield step, chosen
+        chosen, in_left = [v for v in step.eliminated if v in variables], plan.scopes[step.left]
+        first = tuple([variable for variable in chosen if variable in in_left])
+        second = tuple([variable for variable in chosen if variable not in in_left])
+        if first:
+            yield _Decision(plan, step, first, plan.scopes[step.out])
+        if second:
+            yield _Decision(plan, step, second, plan.scopes[step.out] + first)
 
 
 def _weights(
-    nodes: Sequence[Tensor], step: Step, chosen: Scope, context: Mapping[int, Ints], paths: int
+    nodes: Sequence[Tensor], decision: _Decision, context: Mapping[int, Ints], paths: int
 ) -> Wide:
-    """A row for each path, with a weight for each combination of states of `chosen`."""
+    """A row for each path, with a weight for each combination of the chosen states."""
+    plan, step, chosen, _ = decision
     left, right = (along_paths(nodes[node], context, paths) for node in (step.left, step.right))
-    weights = Contractor()(left, right, (_PATH, *chosen)).entries
+    weights = Contractor(plan.problem.maximised)(left, right, (_PATH, *chosen)).entries
     return weights.rearranged(lambda array: array.reshape(paths, -1))
 
 
-def _shape(nodes: Sequence[Tensor], step: Step, chosen: Scope) -> list[int]:
-    """The states that `chosen` have in this slice."""
-    sizes = nodes[step.left].sizes | nodes[step.right].sizes
-    return [sizes[variable] for variable in chosen]
+def _shape(nodes: Sequence[Tensor], decision: _Decision) -> list[int]:
+    """The states that the chosen variables have in this slice."""
+    sizes = nodes[decision.step.left].sizes | nodes[decision.step.right].sizes
+    return [sizes[variable] for variable in decision.chosen]
 
 
-def _states_of(
-    choices: Ints, nodes: Sequence[Tensor], step: Step, chosen: Scope
-) -> dict[int, Ints]:
-    return dict(zip(chosen, np.unravel_index(choices, _shape(nodes, step, chosen)), strict=True))
+def _states_of(choices: Ints, nodes: Sequence[Tensor], decision: _Decision) -> dict[int, Ints]:
+    states = np.unravel_index(choices, _shape(nodes, decision))
+    return dict(zip(decision.chosen, states, strict=True))
 
 
 def along_paths(tensor: Tensor, context: Mapping[int, Ints], paths: int) -> Tensor:

@@ -25,7 +25,6 @@ from abduce.execution.tape.lanes import (
     zeros,
 )
 from abduce.execution.tape.simplify import simplified
-from abduce.model.matching import BLANK
 from abduce.runtime.arrays import Floats, Ints, aligned_floats
 from abduce.runtime.jit import kernel
 from abduce.runtime.threads import in_parallel, spans
@@ -76,8 +75,8 @@ class CountingTape:
         """
         code, cases = self._code, len(weights)
         padded = -(-cases // _LANES) * _LANES
-        inputs = np.full((len(codes), padded), BLANK, codes.dtype)
-        inputs[:, :cases] = codes
+        # The spare lanes repeat a case. Blanks where no case has any could sum to infinity.
+        inputs = np.ascontiguousarray(np.pad(codes, ((0, 0), (0, padded - cases)), "edge"))
         shares, totals, heaviest = np.zeros(padded), np.empty(padded), weights.max()
         shares[:cases] = weights / heaviest
         constants = np.concatenate([code.constants, entries])

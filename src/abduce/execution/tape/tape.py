@@ -1,7 +1,7 @@
 """Running assembled code on one case or on many."""
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -101,24 +101,24 @@ class Tape:
     def run_rows(
         self,
         weights: Floats,
-        given: Sequence[int],
+        given: Mapping[int, int],
         codes: Ints,
         targets: Sequence[int],
         threads: int,
         memory: int,
         is_wide: bool = False,
     ) -> Floats:
-        """A column of results for each column of `codes`, which has a row for each of `given`."""
+        """A column of results for each column of `codes`. `given` has some variables' rows."""
         cases, words = codes.shape[1], self.slots * (1 + is_wide)
         lanes = _LANES if 8 * _LANES * words <= memory else 1
         threads = max(1, min(threads, memory // (8 * lanes * words)))
         # Rows an odd number of cache lines apart do not evict each other.
         padded = (-(-cases // _LANES) | 1) * _LANES
         # The variables that have no findings share a last row of blanks.
-        inputs = np.full((len(given) + 1, padded), BLANK, dtype=codes.dtype)
+        inputs = np.full((len(codes) + 1, padded), BLANK, dtype=codes.dtype)
         inputs[:-1, :cases] = codes
-        rows = np.full(len(self.given), len(given))
-        rows[[self.given[variable] for variable in given]] = range(len(given))
+        rows = np.full(len(self.given), len(codes))
+        rows[[self.given[variable] for variable in given]] = [*given.values()]
         outputs, bounds = self._selection(targets)
         out = aligned_floats(len(outputs) * padded).reshape(len(outputs), padded)
         fixed = self._code.stream, self._code.constants, outputs, bounds, weights
