@@ -5,8 +5,9 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
-from itertools import islice
+from itertools import islice, takewhile
 from numbers import Integral, Real
+from traceback import walk_stack
 
 Finding = str | frozenset[str] | Mapping[str, float]
 """A state, some states that it is one of, or a likelihood for each state."""
@@ -39,8 +40,10 @@ class AbduceWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    """Issue an `AbduceWarning`."""
-    warnings.warn(message, AbduceWarning, stacklevel=2)
+    """Issue an `AbduceWarning`, from the line that called into this package."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))
+    inside = takewhile(lambda module: module.startswith("abduce."), modules)
+    warnings.warn(message, AbduceWarning, stacklevel=1 + len([*inside]))
 
 
 def whole_number(value: object, name: str, least: int) -> int:
@@ -116,8 +119,12 @@ def mend(word: str, choices: Iterable[str]) -> str:
 
     >>> mend("ture", ["true", "false"])
     "did you mean 'true'?"
+    >>> mend("cost", ["counts", "observe_cost", "repair_cost"])
+    "did you mean 'observe_cost' or 'repair_cost'?"
     """
     choices = list(choices)
+    if 0 < len(longer := [choice for choice in choices if word and word in choice.split("_")]) <= 2:
+        return f"did you mean {' or '.join(map(repr, longer))}?"
     match = closest(word, choices)
     if match is not None:
         return f"did you mean {match!r}?"

@@ -1,4 +1,6 @@
+import multiprocessing
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -218,3 +220,34 @@ def test_an_option_for_all_columns_goes_with_exceptions_by_name(run):
         assert [*learned.table("a"), *learned.table("b")] == pytest.approx(
             [1 / 3, 2 / 3, 4 / 9, 5 / 9]
         )
+
+
+def test_headers_lose_their_padding(tmp_path):
+    (path := tmp_path / "log.csv").write_text(' leak ,"bar\n gauge"\nyes,low\nno,high\n')
+    assert list(abduce.learn(path, faults="leak").variables) == ["leak", "bar gauge"]
+
+
+def test_a_file_past_the_memory_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("abduce.learning.structure.reading.memory_limit", lambda: 100)
+    LOG.write_csv(path := tmp_path / "log.csv")
+    with pytest.raises(abduce.TooCostly, match="learn from a part of it"):
+        abduce.learn(path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_measurements_with_blanks_are_learned_from_after_a_fork(tmp_path):
+    readings = pl.Series([None if i % 7 == 0 else i * 37 % 101 / 8 for i in range(200)])
+    log = pl.DataFrame({"bar": readings, "leak": readings > 6, "lamp": [0, 1] * 100})
+    log.write_csv(
+        path := tmp_path / "log.csv", separator=";", decimal_comma=True, float_precision=2
+    )
+    expected = {id(table): abduce.learn(table) for table in (log, path)}
+
+    def learn_again():
+        assert all(abduce.learn(table) == expected[id(table)] for table in (log, path))
+
+    child = multiprocessing.get_context("fork").Process(target=learn_again, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0

@@ -12,10 +12,9 @@ from abduce.runtime.arrays import Bools, Floats, Ints
 
 def state_column(name: str, states: tuple[str, ...], codes: Ints) -> pl.Series:
     """An Enum column of the states that `codes` stand for, with nulls for blanks."""
-    enum = _states_as_enum(states)
-    if codes.dtype.kind == "i" and codes.min(initial=0) == BLANK:
-        enum = enum.clone().append(enum.clear(1))  # Position -1 is then a null.
-    # Indexing the states is several times faster than `cat.to`.
+    has_blanks = codes.dtype.kind == "i" and codes.min(initial=0) == BLANK
+    enum = _states_as_enum(states, has_blanks)
+    # Indexing the states is several times faster than `cat.to`. A blank, -1, takes the null.
     return enum[pl.Series(codes)].alias(name)
 
 
@@ -43,5 +42,5 @@ class Answers(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _states_as_enum(states: tuple[str, ...]) -> pl.Series:
-    return pl.Series(states, dtype=pl.Enum(states))
+def _states_as_enum(states: tuple[str, ...], then_null: bool) -> pl.Series:
+    return pl.Series([*states, None] if then_null else states, dtype=pl.Enum(states))

@@ -51,6 +51,7 @@ class PolarsTable(Table):
 
 class ArrowTable(PolarsTable):
     def __init__(self, frame: Any) -> None:
+        require_queries()
         with _polars_errors():
             super().__init__(pl.DataFrame(frame))
         self._is_pyarrow = type(frame).__module__.startswith("pyarrow")

@@ -26,13 +26,13 @@ class HeaderMatcher:
         groups: dict[str, list[str]] = {}
         for variable in self._variables.values():
             if variable.label and variable.label.strip():
-                groups.setdefault(folded(_tidied(variable.label)), []).append(variable.name)
+                groups.setdefault(folded(tidied(variable.label)), []).append(variable.name)
         return groups
 
     def variable(self, header: str) -> str | None:
-        if (name := self._names.find(header) or self._names.find(_tidied(header))) is not None:
+        if (name := self._names.find(header) or self._names.find(tidied(header))) is not None:
             return name
-        matches = self._by_label.get(folded(_tidied(header)), [])
+        matches = self._by_label.get(folded(tidied(header)), [])
         if len(matches) > 1:
             raise AbduceError(f"the header {header!r} is the label of each of {listing(matches)}")
         return matches[0] if matches else None
@@ -99,6 +99,6 @@ def find_header(rows: Sequence[Sequence[str]], matcher: HeaderMatcher) -> Header
     return Header(row, len(rows[row]), columns, named[row])
 
 
-def _tidied(text: str) -> str:
+def tidied(text: str) -> str:
     """A header with its accents composed, and without the line breaks that make it fit a cell."""
     return unicodedata.normalize("NFC", " ".join(text.split()))

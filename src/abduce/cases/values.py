@@ -8,6 +8,7 @@ from typing import cast
 import numpy as np
 import polars as pl
 
+from abduce.cases.forks import queries_are_safe
 from abduce.cases.spelling import POINT_EITHER_WAY, either_way, respelled
 from abduce.cases.table import Column, Indexed
 from abduce.errors import AbduceError
@@ -126,14 +127,15 @@ def among(rows: Ints) -> Iterator[None]:
 
 
 def plain_numbers(column: pl.Series, decimal_comma: bool) -> Floats:
-    """The cells that are finite numbers beyond doubt, and NaN for all others."""
+    """Cells that are finite numbers beyond doubt, as many as is quick; NaN for all others."""
     if column.dtype in (pl.Float32, pl.Categorical):  # As text, a 32-bit 0.1 is still 0.1.
         column = column.cast(pl.String)
-    if column.dtype == pl.String:
+    is_text = column.dtype == pl.String
+    if is_text and queries_are_safe():
         column = column.str.strip_chars()
         if decimal_comma:
             column = column.str.replace(POINT_EITHER_WAY.pattern, "").str.replace(",", ".")
-    elif not column.dtype.is_numeric():
+    elif decimal_comma if is_text else not column.dtype.is_numeric():
         return np.full(len(column), np.nan)
     numbers = column.cast(pl.Float64, strict=False).to_numpy()
     return np.where(np.isfinite(numbers), numbers, np.nan)

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from abduce.cases.forks import queries_are_safe
 from abduce.cases.numerals import spelled_numbers
 from abduce.cases.spelling import POINT_EITHER_WAY, doubtful_point
 from abduce.cases.values import BadCell, values_used
@@ -26,6 +27,7 @@ def weights_in(column: pl.Series, decimal_comma: bool) -> Floats:
 def _is_plain_text(column: pl.Series) -> bool:
     return (
         column.dtype == pl.String
+        and queries_are_safe()
         and column.cast(pl.Float64, strict=False).null_count() == column.null_count()
         and not column.str.contains(POINT_EITHER_WAY.pattern).any()
     )

@@ -28,6 +28,7 @@ from abduce.cli.output import deferred_warnings, say
 from abduce.cli.progress_bars import progress_bars
 from abduce.cli.signature import command_of
 from abduce.errors import AbduceError
+from abduce.runtime.memory import spare_address_space
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
@@ -59,7 +60,8 @@ def app() -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command, and exit with its status."""
     if arguments is None:
-        # The process is ours. Collections while it starts and ends are a fifth of a quick query.
+        spare_address_space()  # The process is ours.
+        # Collections while it starts and ends are a fifth of a quick query.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
         # Unwind, so that a half-written file is removed.

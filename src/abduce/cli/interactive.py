@@ -71,6 +71,8 @@ class _Dialogue:
                     break
             except AbduceError as error:
                 say(f"  {error}")
+            if len(self._case.events) < len(before.events):
+                say(f"  took back: {before.events[-1]}")
             if self._case is not before:
                 self._show_standing()
         say(f"\nThe case is saved in {self._file}." if self._file else "")

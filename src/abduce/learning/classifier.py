@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from abduce.cases.columns import state_column
 from abduce.cases.frames import frame_table
+from abduce.cases.headers import tidied
 from abduce.cases.table import Indexed, Wanted
 from abduce.cases.values import Encoder, as_series, indexed
 from abduce.errors import AbduceError, listing, mend, warn
@@ -132,7 +133,9 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = self.feature_names_in_ if has_names else [f"x{i}" for i in range(array.shape[1])]
         table = frame_table(given if hasattr(given, "columns") else array, names)
         [cells] = table.batches(Wanted(table.columns))
-        return pl.DataFrame(dict(zip(names, map(as_series, cells.states.values()), strict=True)))
+        return pl.DataFrame(
+            dict(zip(map(tidied, names), map(as_series, cells.states.values()), strict=True))
+        )
 
     def _known(self, column: pl.Series) -> pl.Series:
         """A column with blanks in place of the values that are none of its variable's states."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from abduce.errors import counted, listing
 from abduce.model.tables import Family
 from abduce.model.text import aligned, printable
 from abduce.runtime.arrays import Ints
+
+_MOST_LINES = 8
 
 
 @dataclass(frozen=True)
@@ -137,5 +140,8 @@ class FitReport:
         }
         for title, entries in sections.items():
             if entries:
-                lines += [title, *(f"  {name}: {entry}" for name, entry in entries.items())]
+                shown = islice(entries.items(), _MOST_LINES)
+                lines += [title, *(f"  {name}: {entry}" for name, entry in shown)]
+            if len(entries) > _MOST_LINES:
+                lines.append(f"  ... and {len(entries) - _MOST_LINES:,} more variables")
         return "\n".join(map(printable, lines))

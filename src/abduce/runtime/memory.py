@@ -13,6 +13,7 @@ from abduce.errors import AbduceError
 _UNITS = {"B": 1, "kB": 10**3, "MB": 10**6, "GB": 10**9, "TB": 10**12}
 _BINARY_UNITS = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40}
 _BYTES_IN = {unit.lower(): size for unit, size in (_UNITS | _BINARY_UNITS).items()}
+_M_ARENA_MAX = -8
 
 
 def memory_limit(memory: float | str | None = None) -> int:
@@ -43,6 +44,23 @@ def in_bytes(amount: float) -> str:
     fitting = [unit for unit, size in _UNITS.items() if amount >= 0.9995 * size]
     unit = fitting[-1] if fitting else "B"
     return f"{amount / _UNITS[unit]:.3g} {unit}"
+
+
+def spare_address_space() -> None:
+    """Under `ulimit -v`, keep threads from reserving a gigabyte of it that they will never use.
+
+    The native libraries then abort or spin, where a lack of real memory is a clear error.
+    """
+    if sys.platform != "linux":
+        return
+    import resource
+
+    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+        import ctypes
+
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        with suppress(AttributeError):  # Only the GNU C library has it, or needs it.
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _system_limits() -> list[int]:

@@ -75,7 +75,7 @@ async def lay_out(
 @router.get("/{model}/file")
 def write_model(entry: Chosen, suffix: str = ".toml") -> Reply:
     """The `text` of the model's file in a format, with `notes` on what the format cannot hold."""
-    text, notes = format_of(f"model{suffix}").write(entry.model)
+    text, notes = format_of(f"model.{suffix.removeprefix('.')}").write(entry.model)
     return Reply({"text": text, "notes": notes})
 
 

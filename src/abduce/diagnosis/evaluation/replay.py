@@ -82,6 +82,8 @@ def evaluate(
     _check_options(folds, confidence, advice_cases)
     if folds is None and (prior is not None or fixed or learn is not None):
         raise AbduceError("a prior, fixed tables and learning are for refitting, which needs folds")
+    if not isinstance(learn, Mapping | None):
+        raise AbduceError(f"learn takes a mapping of options, which may be empty, not {learn!r}")
     engine_for, limits = _engines_like(model, memory=memory, threads=threads, time_limit=time_limit)
     rng = np.random.default_rng(whole_number(seed, "the seed", 0))
     network = _network_in(model, fitting=folds is not None)

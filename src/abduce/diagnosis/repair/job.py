@@ -8,7 +8,7 @@ import numpy as np
 from abduce.diagnosis.case import Case
 from abduce.diagnosis.repair.history import History, redrawn_by, sound_state
 from abduce.diagnosis.roles import cost_of
-from abduce.errors import AbduceError, amount, located
+from abduce.errors import AbduceError, amount, listing, located
 from abduce.inference.engine import Engine
 from abduce.model.evidence import Evidence
 from abduce.model.finding_text import parse_finding
@@ -130,7 +130,7 @@ def _complaint(network: Network, case: Case, symptom: Symptom) -> tuple[Variable
     complaint = Evidence.of(network, {variable.name: finding}).weights(variable.name) > 0
     if complaint.all() or not complaint.any():
         raise AbduceError(
-            f"say which state of {variable.name} is to be cured, as in "
-            f"{variable.name}={variable.states[0]}"
+            f"say which state of {variable.name} is to be cured: write {variable.name}=STATE with "
+            f"one of {listing(variable.states)}, or observe it"
         )
     return variable, complaint

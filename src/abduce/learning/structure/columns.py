@@ -7,8 +7,9 @@ import polars as pl
 
 from abduce.cases.numerals import spelled_numbers
 from abduce.cases.source import MAX_STATES_SHOWN
-from abduce.cases.spelling import POINT_EITHER_WAY
-from abduce.cases.values import BadCell, among, plain_numbers
+from abduce.cases.spelling import POINT_EITHER_WAY, respelled
+from abduce.cases.values import BadCell, among, plain_numbers, values_used
+from abduce.model.matching import number_in
 from abduce.runtime.arrays import Floats
 
 _FEW_VALUES = 20  # Up to this many whole numbers or words are states.
@@ -24,9 +25,8 @@ def measurements_in(column: pl.Series, distinct: int, decimal_comma: bool) -> Fl
     try:
         numbers = numbers_in(column, decimal_comma)
     except BadCell:
-        plain = plain_numbers(column, decimal_comma=True)
-        plain = plain[~np.isnan(plain)]
-        if len(np.unique(plain)) > max(_FEW_VALUES, _NEARLY_ALL * distinct):
+        plain = {number_in(respelled(str(value), True)) for value in values_used(column)} - {None}
+        if len(plain) > max(_FEW_VALUES, _NEARLY_ALL * distinct):
             raise  # A slip among measurements must not turn them into a thousand states.
         return None
     most = _FEW_VALUES if _are_whole(numbers) else _FEW_FRACTIONS

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from abduce.cases import Cases, CaseSource, open_cases
+from abduce.cases.headers import tidied
 from abduce.cases.log import Blanks, Log, Shown
 from abduce.cases.source import MAX_STATES_SHOWN
 from abduce.cases.spelling import states_shown
 from abduce.cases.values import check_type, plain_numbers, values_used
-from abduce.errors import AbduceError, listing, located, warn
+from abduce.errors import AbduceError, TooCostly, listing, located, warn
 from abduce.learning.binning import Binning, binned_states, checked_binning
 from abduce.learning.blanks import NO_CASES, check_blanks
 from abduce.learning.structure.columns import is_identifier, measurements_in, numbers_in
@@ -20,8 +22,11 @@ from abduce.model.matching import BLANK, is_blank
 from abduce.model.space import Names, StateSpace
 from abduce.model.variable import Variable
 from abduce.runtime.arrays import Floats, Ints
+from abduce.runtime.memory import in_bytes, memory_limit
 
 DEFAULT_BINS = 4
+
+_BYTES_A_CELL = 32  # As text, then as codes, and the search's own copies.
 
 Bins = int | Mapping[Any, Binning]
 """The number of bins for all measurements, or a binning by name, with `...` for the rest."""
@@ -59,7 +64,9 @@ def read_table(
         raise AbduceError(f"{listing(both)} cannot be both binned and categorical")
 
     names = [name for name in headers.variables if name not in excluded]
-    declared = {k: v for k, v in _declared_states(cases).items() if k not in binnings}
+    declared = {
+        tidied(k): v for k, v in _declared_states(cases).items() if tidied(k) not in binnings
+    }
     reader = _Reader(source, blanks, usual, binnings, as_states)
     found = reader.variables([name for name in names if name not in declared])
     found |= {name: Variable(name, states) for name, states in declared.items()}
@@ -86,7 +93,7 @@ def _opened(cases: Cases) -> CaseSource:
         names = [f"x{position}" for position in range(cases.shape[1])]
     source = open_cases(cases, StateSpace(map(Variable, names)))
     with source.in_errors():
-        space = StateSpace(map(Variable, source.columns))
+        space = StateSpace(Variable(tidied(header)) for header in source.columns)
     return source.over(space)
 
 
@@ -132,16 +139,31 @@ class _Reader:
     def variables(self, names: Sequence[str]) -> dict[str, Variable]:
         if not names:
             return {}
-        batches = [batch.carried for batch in self._source.batches([], names)]
-        frame, found = pl.concat(batches, how="vertical_relaxed"), {}
-        if not frame.height:
-            with self._source.in_errors():
-                raise AbduceError(NO_CASES)
-        for column in frame:
+        found = {}
+        for name, column in zip(names, self._columns(names), strict=True):
             with self._source.naming_cell(0, column.name):
-                if (variable := self._variable(column)) is not None:
-                    found[column.name] = variable
+                if (variable := self._variable(column.alias(name))) is not None:
+                    found[name] = variable
         return found
+
+    def _columns(self, names: Sequence[str]) -> Iterator[pl.Series]:
+        """Whole columns. Polars would end the process if it ran out of memory for them."""
+        source, batches, held, limit = self._source, list[pl.DataFrame](), 0.0, memory_limit()
+        for batch in source.batches([], [source.column_of[name] for name in names]):
+            batches.append(batch.carried)
+            held += _BYTES_A_CELL * batch.carried.height * batch.carried.width
+            if held > limit and source.name is not None:
+                raise TooCostly(
+                    f"{source.name}: learn holds the whole table, past the memory limit of "
+                    f"{in_bytes(limit)}; learn from a part of it, then fit that model to all of it"
+                )
+        if not held:
+            with source.in_errors():
+                raise AbduceError(NO_CASES)
+        for parts in zip(*batches, strict=True):
+            if len({part.dtype for part in parts}) > 1:
+                parts = tuple(part.cast(pl.String) for part in parts)
+            yield reduce(pl.Series.append, parts[1:], parts[0].clone()).rechunk()
 
     def remarks(self) -> list[str]:
         causes = {
@@ -161,7 +183,7 @@ class _Reader:
             self.log = replace(self.log, blanks={**self.log.blanks, name: None})
         if name in self._binnings:
             return Variable(name, binned_states(numbers_in(column, comma), self._binnings[name]))
-        distinct = column.unique().drop_nulls()
+        distinct = column.unique(maintain_order=True).drop_nulls()  # Else Polars uses threads.
         if name not in self._categorical:
             measurements = measurements_in(column, len(distinct), comma)
             if is_identifier(column, len(distinct), measurements):
@@ -187,7 +209,7 @@ class _Reader:
 
 def _has_blanks(column: pl.Series) -> bool:
     others = column.filter(np.isnan(plain_numbers(column, decimal_comma=True)))
-    return others.has_nulls() or any(map(is_blank, others.unique()))
+    return any(map(is_blank, values_used(others)))
 
 
 def _unexplained(log: Log, codes: Ints) -> Iterator[tuple[Variable, float, Floats]]:
