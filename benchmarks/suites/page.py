@@ -53,6 +53,7 @@ def _clicks(report: Report, url: str) -> None:
             page, times = browser.new_page(), []
             page.goto(url)
             page.get_by_role("link", name=view).click()
+            page.locator(button).first.wait_for()
             for _ in range(_CLICKS):
                 page.wait_for_timeout(300)
                 if not page.locator(button).count():  # It has reached a verdict.

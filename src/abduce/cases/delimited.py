@@ -156,7 +156,7 @@ class DelimitedTable(RecordTable):
 
     def _blocks(self) -> Iterator[bytes]:
         """The file, less the empty lines at its end, which are rows only under a single header."""
-        pieces = blocks(self._content, BLOCK_BYTES)
+        pieces = one_ahead(blocks(self._content, BLOCK_BYTES))  # Polars then never waits.
         return (block for block in pieces if self._width == 1 or _TEXT.search(block))
 
     def _frame_of(self, block: bytes) -> pl.DataFrame | None:
