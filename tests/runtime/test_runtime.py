@@ -1,10 +1,12 @@
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from abduce.runtime.files import replacing
 from abduce.runtime.memory import memory_limit
+from abduce.runtime.threads import one_ahead
 
 
 @pytest.mark.parametrize(
@@ -48,3 +50,17 @@ def test_replacing_keeps_a_link_and_the_permissions(tmp_path):
         "new",
         0o600,
     )
+
+
+def test_abandoning_items_that_are_made_ahead_waits_for_no_thread():
+    released, outcomes = threading.Event(), []
+
+    def items():
+        yield "first"
+        outcomes.append(released.wait(10))
+
+    ahead = one_ahead(items())
+    assert next(ahead) == "first"
+    ahead.close()
+    assert outcomes == []
+    released.set()

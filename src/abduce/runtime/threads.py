@@ -43,8 +43,15 @@ def in_parallel(
 
 def one_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
     """The same items, none of them None. Each is made on a thread while the last is being used."""
-    with ThreadPoolExecutor(1) as pool:
+    pool, is_abandoned = ThreadPoolExecutor(1), False
+    try:
         coming = pool.submit(next, items, None)
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
+    except GeneratorExit:
+        # The garbage collector may be closing this inside a lock that joining a thread needs.
+        is_abandoned = True
+        raise
+    finally:
+        pool.shutdown(wait=not is_abandoned)
