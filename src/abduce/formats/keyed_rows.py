@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import product
+from itertools import count, product
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +54,13 @@ class RowNumbers(dict[str, int]):
         self._codes = [codes_of(states) for states in parent_states]
         self._split = split
 
+    def expect_every_row(self) -> None:
+        """Spell all the keys the usual way, which is quicker than taking each apart."""
+        states = [state for codes in self._codes for state in codes]
+        if not self and not any(sign in state for state in states for sign in ',"'):
+            keys = map("({}".format, map(", ".join, product(*self._codes)))
+            self.update(zip(keys, count()))
+
     def __missing__(self, key: str) -> int:
         row = 0
         for code, codes in zip(self.codes(key), self._codes, strict=True):
@@ -93,16 +100,18 @@ def row_values(block: Statements, family: Family) -> Floats:
 def keyed_table(block: Statements, numbers: RowNumbers, family: Family) -> Floats:
     """The table of a block's keyed rows, with its `default` row wherever it lists none."""
     values = row_values(block, family)
+    total, width = row_count(family), len(family.states)
+    if len(block.keys) == total:
+        numbers.expect_every_row()
     rows = list(map(numbers.__getitem__, block.keys))
     listed = set(rows)
     if len(listed) < len(rows):
         raise AbduceError(f"{family.row_name(int(np.bincount(rows).argmax()))} is given twice")
-    count, width = row_count(family), len(family.states)
-    if len(rows) < count and "default" not in block.others:
-        missing = next(row for row in range(count) if row not in listed)
+    if len(rows) < total and "default" not in block.others:
+        missing = next(row for row in range(total) if row not in listed)
         raise AbduceError(f"{family.row_name(missing)} is missing")
-    table = np.empty((count, width))
-    if len(rows) < count:
+    table = np.empty((total, width))
+    if len(rows) < total:
         table[:] = exactly(width, numbers_in(block.others["default"]))
     table[rows] = values
     return table.reshape(family.shape)
