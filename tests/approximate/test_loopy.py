@@ -112,6 +112,8 @@ def test_a_noisy_or_needs_no_full_table():
         {"damping": 1},
         {"damping": "x"},
         {"tolerance": -1},
+        {"tolerance": 1},
+        {"tolerance": 5},
         {"tolerance": math.nan},
         {"max_iterations": 0},
     ],

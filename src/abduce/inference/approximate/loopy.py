@@ -36,10 +36,8 @@ class LoopyPropagation:
         tolerance: float = 1e-8,
         max_iterations: int = 200,
     ) -> None:
-        self._damping = amount(damping, "the damping", 1)
-        if damping == 1:
-            raise AbduceError("a damping of 1 would never move a message; give less")
-        self._tolerance = amount(tolerance, "the tolerance")
+        self._damping = _fraction(damping, "the damping")
+        self._tolerance = _fraction(tolerance, "the tolerance")
         self._max_iterations = whole_number(max_iterations, "the number of iterations", 1)
         self._model = as_model(model)
         self._graph = FlatGraph(model)
@@ -116,3 +114,9 @@ class _Run:
         if is_certain(self._evidence):
             return probabilities, 0.0
         return probabilities, log_factor_totals + float((1 - graph.degrees) @ log_totals)
+
+
+def _fraction(value: object, name: str) -> float:
+    if (number := amount(value, name, 1)) == 1:
+        raise AbduceError(f"{name} must be less than 1")
+    return number
