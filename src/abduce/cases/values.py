@@ -131,11 +131,13 @@ def plain_numbers(column: pl.Series, decimal_comma: bool) -> Floats:
     if column.dtype in (pl.Float32, pl.Categorical):  # As text, a 32-bit 0.1 is still 0.1.
         column = column.cast(pl.String)
     is_text = column.dtype == pl.String
+    if not is_text and not column.dtype.is_numeric():
+        return np.full(len(column), np.nan)
     if is_text and queries_are_safe():
         column = column.str.strip_chars()
         if decimal_comma:
             column = column.str.replace(POINT_EITHER_WAY.pattern, "").str.replace(",", ".")
-    elif decimal_comma if is_text else not column.dtype.is_numeric():
+    elif is_text and decimal_comma:  # Only a query could read the commas.
         return np.full(len(column), np.nan)
     numbers = column.cast(pl.Float64, strict=False).to_numpy()
     return np.where(np.isfinite(numbers), numbers, np.nan)

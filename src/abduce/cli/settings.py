@@ -53,9 +53,9 @@ def settings_in(texts: Texts, network: "Network | None") -> Settings:
 
 def by_name(texts: Texts, network: "Network | None", option: str) -> dict[Any, str]:
     """The values of a repeated option, as in NAME=VALUE. A bare VALUE is for the rest: `...`."""
+    known = network.variables if network else {}
     values: dict[Any, str] = {}
     for text in texts or ():
-        known = network.variables if network else {}
         name, value = split_at_equals(text, known) if "=" in text else (..., text)
         if name in values:
             raise AbduceError(f"{option} is given twice" + ("" if name is ... else f" for {name}"))

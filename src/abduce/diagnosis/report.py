@@ -30,7 +30,7 @@ from abduce.inference.engine import Engine, direct_of
 from abduce.inference.posterior import Posterior
 from abduce.model.evidence import Evidence, Findings, plain_findings
 from abduce.model.fault_names import FaultNames
-from abduce.model.network import Network
+from abduce.model.network import Network, with_ancestors
 from abduce.model.space import Names, code_of
 from abduce.model.variable import Variable
 from abduce.runtime.caching import cached_property
@@ -246,8 +246,7 @@ class Diagnosis(Displayable):
         """The variables with counts that bear on the faults."""
         network = self._now.model
         assert isinstance(network, Network)
-        relevant = {*self._posterior, *self._evidence.variables}
-        relevant |= network.ancestors(relevant)
+        relevant = with_ancestors(network, {*self._posterior, *self._evidence.variables})
         return [v for v in network.variables.values() if v.name in relevant and is_learned(v)]
 
     @property

@@ -7,7 +7,7 @@ would, so no program pays more than about twice what foresight would have.
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from abduce.errors import ImpossibleEvidence
 from abduce.execution.tape.costs import COMPILING_SECONDS_A_TERM
@@ -28,6 +28,11 @@ _RUNS_WHEN_RENTING = 1e3
 _RUNS_WHEN_ASKED = 1e6
 
 
+class _Size(NamedTuple):
+    tensors: int
+    terms: float
+
+
 class Tapes:
     """An engine's circuits and tapes. Threads may race here: at worst they compile twice.
 
@@ -42,7 +47,7 @@ class Tapes:
         self._circuits: dict[frozenset[int], Compiled] = {}
         self._tapes: dict[Hashable, CompiledTape] = {}
         self._rent: dict[Hashable, float] = {}
-        self._terms: dict[frozenset[int], float] = {}
+        self._sizes: dict[frozenset[int], _Size] = {}
         self.general: CompiledTape | None = None
         self.single: CompiledTape | None = None
 
@@ -82,12 +87,15 @@ class Tapes:
 
     def terms(self, variables: frozenset[int]) -> float:
         """The multiply-adds of a first plan for findings on these variables."""
-        if (terms := self._terms.get(variables)) is None:
+        return self._size(variables).terms
+
+    def _size(self, variables: frozenset[int]) -> _Size:
+        if (size := self._sizes.get(variables)) is None:
             product = self._product
             scopes = [product.tensors[position].scope for position in product.relevant(variables)]
             plan = quick_plan(Problem(product.sizes, [*scopes, (), ()]))
-            self._terms[variables] = terms = as_float(plan.terms)
-        return terms
+            self._sizes[variables] = size = _Size(len(scopes), as_float(plan.terms))
+        return size
 
     def _buy_general(self, runs: float) -> None:
         self.general = tape = self._tape(self._everything, self._everything, runs)
@@ -102,7 +110,7 @@ class Tapes:
 
     def _worth_buying(self, key: Hashable, variables: frozenset[int], seconds: float) -> bool:
         if len(self._rent) > 100 * _MOST_REMEMBERED:
-            self._rent, self._terms = {}, {}
+            self._rent, self._sizes = {}, {}
         self._rent[key] = paid = self._rent.get(key, 0) + seconds
         paid -= kernels_seconds_left()
         if paid < 0 or paid < self._price(variables):
@@ -114,8 +122,8 @@ class Tapes:
         if (compiled := self._circuits.get(variables)) is not None:
             terms = float("inf") if compiled.circuit is None else len(compiled.circuit.terms)
             return COMPILING_SECONDS_A_TERM * terms
-        planning = planning_seconds(len(self._product.relevant(variables)))
-        return COMPILING_SECONDS_A_TERM * self.terms(variables) + 4 * planning
+        size = self._size(variables)
+        return COMPILING_SECONDS_A_TERM * size.terms + 4 * planning_seconds(size.tensors)
 
     def _tape(
         self, given: frozenset[int], targets: frozenset[int], runs: float

@@ -1,6 +1,6 @@
 """A Bayesian network, or the structure of one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -199,6 +199,11 @@ def family_of(network: Network, name: str) -> Family:
     variable = network.variable(name)
     parents = {parent: network.variables[parent].states for parent in variable.parents}
     return Family(variable.name, variable.states, parents)
+
+
+def with_ancestors(network: Network, names: Collection[str]) -> set[str]:
+    """The named variables and their ancestors: no other table bears on them."""
+    return {*names, *network.ancestors(names)}
 
 
 def require_tables(network: Network) -> None:

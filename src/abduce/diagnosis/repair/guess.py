@@ -33,7 +33,8 @@ class Guess:
     def __init__(self, job: Job, worlds: Worlds, weights: Floats, random: Generator) -> None:
         self._job = job
         self._count = len(job.parts)
-        self._rows = [*map([fault.name for fault in job.faults].index, (p.name for p in job.parts))]
+        row_of = {fault.name: row for row, fault in enumerate(job.faults)}
+        self._rows = [row_of[part.name] for part in job.parts]
         self._strengths = _strengths(job, worlds, weights, random)
         self._leak, self.stuck = _leaks(job, worlds, weights, random)
         self._repair = np.array([part.repair_cost for part in job.parts]) + cost_of(job.symptom)

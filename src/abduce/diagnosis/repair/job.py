@@ -12,7 +12,7 @@ from abduce.errors import AbduceError, amount, listing, located
 from abduce.inference.engine import Engine
 from abduce.model.evidence import Evidence
 from abduce.model.finding_text import parse_finding
-from abduce.model.network import Network
+from abduce.model.network import Network, with_ancestors
 from abduce.model.variable import Variable
 from abduce.runtime.arrays import Bools
 
@@ -45,7 +45,7 @@ class Job:
             self.symptom, self.complaint = _complaint(network, case, symptom)
         self.service_cost = _checked_price(service_cost)
         self.faults = [v for v in network.variables.values() if v.role == "fault"]
-        self.causes = {self.symptom.name, *network.ancestors(self.symptom.name)}
+        self.causes = with_ancestors(network, [self.symptom.name])
         done = {*history.repaired, *network.resolve(case.declined)}
         self.parts = [fault for fault in self._priced_causes() if fault.name not in done]
         downstream = [redrawn_by(network, part.name) for part in self.parts]

@@ -87,8 +87,8 @@ class CountingTape:
         def run_span(span: slice) -> Floats:
             work, sums = aligned_floats(words), aligned_floats(len(self._slots) * _LANES)
             sums[:] = 0
-            cases = inputs, span.start, span.stop, shares, least, totals
-            _sum_derivatives(*fixed, *cases, work, sums, shape)
+            batch = inputs, span.start, span.stop, shares, least, totals
+            _sum_derivatives(*fixed, *batch, work, sums, shape)
             return np.asarray(sums.reshape(-1, _LANES).sum(axis=1))
 
         # The spans do not depend on the threads, and so neither does the order of the additions.

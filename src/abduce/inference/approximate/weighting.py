@@ -12,7 +12,7 @@ from abduce.inference.clash import clash_in
 from abduce.inference.posterior import Layout
 from abduce.inference.sampling.sampler import Sampler, drawable
 from abduce.model.evidence import Evidence, Findings
-from abduce.model.network import Network
+from abduce.model.network import Network, with_ancestors
 from abduce.model.space import Names
 from abduce.runtime import progress
 from abduce.runtime.arrays import Floats, Ints, frozen
@@ -56,8 +56,7 @@ class LikelihoodWeighting:
         return posterior
 
     def _tally(self, evidence: Evidence, layout: Layout) -> "_Tally":
-        needed = {*layout.places, *evidence.variables}
-        needed |= self._network.ancestors(needed)
+        needed = with_ancestors(self._network, {*layout.places, *evidence.variables})
         names = [name for name in self._network.topological_order if name in needed]
         likelihoods = {name: evidence.weights(name) for name in evidence.variables}
         sampler = Sampler(self._network, names, self._seed, likelihoods)

@@ -27,7 +27,7 @@ from abduce.model.evidence import Evidence, Findings, joint_arguments
 from abduce.model.factor import Factor, restricted_to_codes
 from abduce.model.factor_graph import Model, as_model
 from abduce.model.graph import reachable
-from abduce.model.network import Network
+from abduce.model.network import Network, with_ancestors
 from abduce.model.space import Names
 from abduce.planning.order import HEURISTICS, Heuristic, elimination_order
 from abduce.runtime.memory import memory_limit
@@ -118,8 +118,7 @@ class VariableElimination:
         """The owners of the tables that are left once barren leaves have gone, over and over."""
         if not isinstance(self._model, Network):
             return list(self._tables)
-        needed = {*targets, *evidence.variables}
-        needed |= self._model.ancestors(needed)
+        needed = with_ancestors(self._model, {*targets, *evidence.variables})
         return [name for name in self._tables if name in needed]
 
     def _order(self, factors: Iterable[Factor], kept: Collection[str]) -> list[str]:
